@@ -1,0 +1,1 @@
+"""A time-series forecasting workbench."""

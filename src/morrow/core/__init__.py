@@ -1,0 +1,1 @@
+"""The types and the model protocol that everything else is written on."""

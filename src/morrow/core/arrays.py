@@ -1,0 +1,22 @@
+"""Names for the array types used throughout."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Keys = NDArray[np.uint64]
+
+
+def ratio(top: Floats | Ints, bottom: Floats | Ints, otherwise: float = np.nan) -> Floats:
+    """Divide, giving `otherwise` where the divisor is zero."""
+    result = np.full(np.broadcast_shapes(top.shape, bottom.shape), otherwise)
+    return np.divide(top, bottom, out=result, where=bottom != 0)
+
+
+def mean_of_known(values: Floats, axis: int | tuple[int, ...] | None = None) -> Floats:
+    """Average what is not NaN; unlike `nanmean`, an empty slice is no cause for a warning."""
+    known = ~np.isnan(values)
+    total = np.where(known, values, 0.0).sum(axis=axis)
+    return ratio(np.asarray(total), np.asarray(known.sum(axis=axis)))

@@ -1,0 +1,126 @@
+"""Many series in one buffer. One series is a panel of one."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from morrow.core.arrays import Bools, Floats, Ints, Keys, ratio
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Evenly spaced series laid end to end, with NaN for a gap.
+
+    Series may start at different dates but all end on the same one, so "n steps from the end"
+    is one date for the whole panel.
+    """
+
+    values: Floats  # (points,)
+    offsets: Ints  # (series + 1,): series i is values[offsets[i]:offsets[i + 1]]
+    keys: Keys  # (series,): a stable hash of each id, so that seeds do not depend on row order
+    known: Floats  # (points, k): regressors known in advance
+    past: Floats  # (points, p): regressors that are only observed
+    periods: tuple[int, ...] | None  # season lengths, shortest first; None: find them in the data
+    targets: int = 1  # each run of this many series holds the target columns of one entity
+
+    @classmethod
+    def of(cls, series: Iterable[ArrayLike], periods: tuple[int, ...] | None = None) -> "Panel":
+        """Build a panel without regressors from a list of series."""
+        arrays = [np.asarray(one, dtype=np.float64) for one in series]
+        values = np.concatenate(arrays)
+        none = np.empty((len(values), 0))
+        offsets = offsets_of(np.array([len(one) for one in arrays]))
+        return cls(values, offsets, np.arange(len(arrays), dtype=np.uint64), none, none, periods)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def series(self, row: int) -> Floats:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many points of each series are observed."""
+        return self.reduce(np.add, ~np.isnan(self.values), 0).astype(np.int64)
+
+    @property
+    def positions(self) -> Ints:
+        """Each point's index within its own series."""
+        return np.arange(len(self.values)) - self.spread(self.offsets[:-1])
+
+    def spread(self, per_series: np.ndarray) -> np.ndarray:
+        """Repeat one entry per series into one per point."""
+        return np.repeat(per_series, self.lengths, axis=0)
+
+    def reduce(self, how: np.ufunc, per_point: np.ndarray, empty: float = np.nan) -> Floats:
+        """Fold one entry per point into one per series."""
+        result = np.full((len(self), *per_point.shape[1:]), empty, dtype=np.float64)
+        filled = self.lengths > 0
+        result[filled] = how.reduceat(per_point, self.offsets[:-1][filled], dtype=np.float64)
+        return result
+
+    def mean(self, per_point: Floats) -> Floats:
+        """Average one entry per point over each series, skipping NaN."""
+        known = ~np.isnan(per_point)
+        total = self.reduce(np.add, np.where(known, per_point, 0.0))
+        return ratio(total, self.reduce(np.add, known, 0))
+
+    def with_values(self, values: Floats) -> "Panel":
+        return replace(self, values=values)
+
+    def without_regressors(self) -> "Panel":
+        return replace(self, known=self.known[:, :0], past=self.past[:, :0])
+
+    def cut(self, start: Ints | int, stop: Ints | int, rows: Ints | None = None) -> "Panel":
+        """Copy points `start:stop` of each series in `rows`, which may repeat."""
+        rows = np.arange(len(self)) if rows is None else rows
+        stop = np.clip(stop, 0, self.lengths[rows])
+        start = np.clip(start, 0, stop)
+        offsets = offsets_of(stop - start)
+        source = np.repeat(self.offsets[rows] + start - offsets[:-1], stop - start)
+        source += np.arange(len(source))
+        return replace(
+            self,
+            values=self.values[source],
+            offsets=offsets,
+            keys=self.keys[rows],
+            known=self.known.take(source, axis=0),
+            past=self.past.take(source, axis=0),
+        )
+
+    def take(self, rows: Ints) -> "Panel":
+        return self.cut(0, self.lengths[rows], rows)
+
+    def drop_last(self, count: Ints | int) -> "Panel":
+        return self.cut(0, self.lengths - count)
+
+    def only(self, wanted: Bools) -> "Panel":
+        """Empty the other series but keep their rows, so that a model skips them at no cost."""
+        return self if wanted.all() else self.cut(0, np.where(wanted, self.lengths, 0))
+
+    def window(self, per_point: Floats, start: Ints, width: int) -> Floats:
+        """Gather `width` entries of each series from `start`; NaN beyond either end."""
+        index = start[:, None] + np.arange(width)
+        inside = (index >= 0) & (index < self.lengths[:, None])
+        result = np.full((*index.shape, *per_point.shape[1:]), np.nan)
+        result[inside] = per_point[(index + self.offsets[:-1, None])[inside]]
+        return result
+
+    def chunks(self, points: int) -> Iterator[Ints]:
+        """Split the rows into runs of about `points` points, keeping an entity's targets whole."""
+        entity_starts = self.offsets[: -1 : self.targets]
+        breaks = np.flatnonzero(np.diff(entity_starts // points)) + 1
+        yield from np.split(np.arange(len(self)), breaks * self.targets)
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
