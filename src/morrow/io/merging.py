@@ -1,0 +1,130 @@
+"""Lay rows out on their grid, one slot per series and step, and settle rows that share a slot."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from morrow.core.arrays import Bools, Floats, Ints
+from morrow.core.panel import offsets_of
+from morrow.io.grid import DAY, HOUR, day_of_month, month_of, weekday_of
+from morrow.io.roles import extremes
+from morrow.io.rows import Rows
+from morrow.io.text import counted, listed, quoted
+
+MAX_POINTS = 500_000_000
+_FREE_POINTS = 50_000_000  # past this, gaps may outnumber the rows by at most the factor below
+_MAX_POINTS_PER_ROW = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Slots:
+    starts: Ints  # the first step of each entity
+    offsets: Ints
+    columns: list[Floats]
+
+
+def lay_out(rows: Rows) -> Slots:
+    starts, lasts = extremes(rows.series, rows.steps)
+    if rows.layout.grid.dated:
+        lasts[:] = lasts.max()
+    _check_size(rows, (lasts - starts + 1).sum(dtype=np.float64))
+    offsets = offsets_of(lasts - starts + 1)
+    slots = (offsets[:-1] - starts)[rows.series.codes]
+    slots += rows.steps
+    size = int(offsets[-1])
+    if size == len(slots) and (slots[1:] > slots[:-1]).all():
+        return Slots(starts, offsets, rows.columns)
+    if rows.layout.aggregate:
+        return Slots(starts, offsets, _aggregated(rows, slots, size))
+    columns = [_scattered(column, slots, size) for column in rows.columns]
+    used = np.zeros(size, dtype=bool)
+    used[slots] = True
+    if np.count_nonzero(used) < len(slots):
+        _settle_repeats(rows, slots, columns)
+    return Slots(starts, offsets, columns)
+
+
+def _check_size(rows: Rows, steps: float) -> None:
+    width = len(rows.columns)
+    limit = min(MAX_POINTS, max(_FREE_POINTS, _MAX_POINTS_PER_ROW * len(rows.steps) * width))
+    if steps * width > limit:
+        raise rows.table.error(
+            f"with their gaps, {len(rows.steps):,} rows would fill {steps * width:,.0f} points, "
+            f"past the limit of {limit:,}. Check --id, or use --aggregate with a coarser --freq."
+        )
+
+
+def _scattered(column: Floats, slots: Ints, size: int) -> Floats:
+    result = np.full(size, np.nan)
+    result[slots] = column
+    return result
+
+
+def _aggregated(rows: Rows, slots: Ints, size: int) -> list[Floats]:
+    how, targets = rows.layout.aggregate, len(rows.layout.target)
+    if how == "last":
+        assert rows.timeline is not None
+        order = np.argsort(rows.timeline.ranks, kind="stable")
+        kept = (order[~np.isnan(column[order])] for column in rows.columns)
+        return [_scattered(c[k], slots[k], size) for c, k in zip(rows.columns, kept, strict=True)]
+    empty = np.bincount(slots, minlength=size) == 0
+    merged = []
+    for index, column in enumerate(rows.columns):
+        known = ~np.isnan(column)
+        total = np.bincount(slots[known], column[known], size)
+        count = np.bincount(slots[known], minlength=size)
+        if how == "sum" and index < targets:
+            merged.append(np.where((count > 0) | empty, total, np.nan))
+        else:
+            merged.append(np.where(count > 0, total / np.maximum(count, 1), np.nan))
+    return merged
+
+
+def _settle_repeats(rows: Rows, slots: Ints, columns: list[Floats]) -> None:
+    """Drop copies, average the hour that clocks repeat, and refuse any other disagreement."""
+    repeats = np.flatnonzero(np.bincount(slots)[slots] > 1)
+    repeats = repeats[np.argsort(slots[repeats], kind="stable")]
+    shared, firsts, counts = np.unique(slots[repeats], return_index=True, return_counts=True)
+    differ = np.zeros(len(shared), dtype=bool)
+    for source, column in zip(rows.columns, columns, strict=True):
+        low, high = (how.reduceat(source[repeats], firsts) for how in (np.fmin, np.fmax))
+        differ |= low < high
+        column[shared] = low + (high - low) / 2
+    changes = (counts == 2) & _at_clock_change(rows, repeats[firsts], repeats[firsts + 1])
+    if (conflicts := np.flatnonzero(differ & ~changes)).size:
+        first = conflicts[0]
+        raise _conflict(rows, repeats[firsts[first] :][: counts[first]], len(conflicts))
+    if changes.any():
+        days = {rows.layout.grid.label(step)[:10] for step in rows.steps[repeats[firsts[changes]]]}
+        rows.table.notes.append(
+            f"Averaged the hour that the clocks repeat on {listed(sorted(days), 3)}."
+        )
+    copies = np.delete(repeats, np.concatenate([firsts, firsts[changes] + 1]))
+    if len(copies):
+        dropped = counted(len(copies), "duplicate row")
+        rows.table.notes.append(f"Dropped {dropped} ({rows.table.place(*copies[:1000])}).")
+
+
+def _at_clock_change(rows: Rows, first: Ints, second: Ints) -> Bools:
+    """Whether two rows have different offsets, or are in the small hours of a night of change."""
+    grid, timeline = rows.layout.grid, rows.timeline
+    if timeline is None or not grid.subdaily or grid.stride > HOUR:
+        return np.zeros(len(first), dtype=bool)
+    if timeline.offsets is not None:
+        return timeline.offsets[timeline.codes[first]] != timeline.offsets[timeline.codes[second]]
+    stamps = grid.stamps(rows.steps[first])
+    date = (month_of(stamps) % 12 + 1) * 100 + day_of_month(stamps)
+    autumn = ((date >= 1025) & (date <= 1107)) | ((date >= 401) & (date <= 407))  # north, south
+    return autumn & (weekday_of(stamps) == 6) & (stamps % DAY <= 3 * HOUR)
+
+
+def _conflict(rows: Rows, group: Ints, count: int) -> Exception:
+    when = rows.layout.grid.label(rows.steps[group[0]])
+    series = rows.series.levels[int(rows.series.codes[group[0]])]
+    whose = f" for {quoted(series)}" if rows.layout.id else ""
+    others = f", as do {counted(count - 1, 'other time')}" if count > 1 else ""
+    return rows.table.error(
+        f"{when} appears more than once{whose} with different values{others}. Merge such "
+        "duplicates with --aggregate sum, mean or last, or name what tells them apart with --id.",
+        *group[:1000],
+    )

@@ -1,0 +1,202 @@
+"""Results as files and on standard output. Text stays text, and no file is left half written."""
+
+import os
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from morrow.core.errors import InputError
+from morrow.io.text import listed, plain, quoted
+
+TABLE_SUFFIXES = (".csv", ".parquet", ".xlsx", ".json")
+EXCEL_ROWS = 1_048_575
+TERMINAL_ROWS = 200
+_PRINTED_AT_ONCE = 200_000
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_NUMBER = r"^[+-]\d+(\.\d+)?$"
+
+Pathlike = str | os.PathLike[str]
+
+
+def check_output(
+    path: Pathlike, inputs: Iterable[object] = (), suffixes: Iterable[str] = TABLE_SUFFIXES
+) -> None:
+    """Refuse, before any work, a path that cannot or must not be written."""
+    path, suffixes = Path(path).expanduser(), tuple(suffixes)
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"Cannot write {path}: end its name in {' or '.join(suffixes)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder is read-only. Choose another.")
+    sources = [Path(one).expanduser() for one in inputs if isinstance(one, str | os.PathLike)]
+    if path.exists() and any(one.exists() and one.samefile(path) for one in sources):
+        raise InputError(f"Writing {path} would overwrite the input. Choose another name.")
+
+
+@contextmanager
+def atomic_path(path: Pathlike) -> Iterator[Path]:
+    """Give a temporary sibling, with the same suffix, that replaces `path` once it is whole."""
+    final = Path(path).expanduser().resolve()
+    draft = final.with_name(f".{final.stem[:40]}-{os.urandom(6).hex()}{final.suffix}")
+    try:
+        draft.touch(exist_ok=False)
+        if final.exists():
+            draft.chmod(final.stat().st_mode & 0o777 | 0o200)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(final)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_table(frame: pl.DataFrame, path: Pathlike) -> None:
+    check_output(path)
+    suffix = Path(path).suffix.lower()
+    with atomic_path(path) as draft:
+        if suffix == ".parquet":
+            frame.fill_nan(None).write_parquet(draft)
+        elif suffix == ".xlsx":
+            _write_excel(frame, draft)
+        elif suffix == ".json":
+            _for_json(frame).write_json(draft)
+        else:
+            _for_csv(frame).write_csv(draft)
+
+
+def print_table(frame: pl.DataFrame, format: str | None = None) -> None:
+    terminal = sys.stdout.isatty()
+    format = format or ("table" if terminal else "csv")
+    if terminal or format == "table":
+        frame = _with_plain_text(frame)
+    if format == "table":
+        sys.stdout.write(_as_table(frame, TERMINAL_ROWS if terminal else len(frame)))
+    elif format == "json":
+        sys.stdout.write(_for_json(frame).write_json() + "\n")
+    elif format == "csv":
+        for start in range(0, max(len(frame), 1), _PRINTED_AT_ONCE):
+            part = _for_csv(frame.slice(start, _PRINTED_AT_ONCE))
+            sys.stdout.write(part.write_csv(include_header=start == 0))
+    else:
+        formats = listed(["table", "csv", "json"])
+        raise InputError(f"Unknown format {quoted(format)}. The formats are {formats}.")
+
+
+def _columns(frame: pl.DataFrame, *kinds: type[pl.DataType]) -> list[pl.Series]:
+    return [column for column in frame if column.dtype in kinds]
+
+
+def _texts(frame: pl.DataFrame) -> list[pl.Series]:
+    return [one.cast(pl.String) for one in _columns(frame, pl.String, pl.Categorical, pl.Enum)]
+
+
+def _iso(times: pl.Series) -> pl.Series:
+    zoned = getattr(times.dtype, "time_zone", None)
+    return times.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + ("%:z" if zoned else ""))
+
+
+def _for_json(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.fill_nan(None).with_columns(map(_iso, _columns(frame, pl.Datetime)))
+
+
+def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
+    frame = _for_json(frame).with_columns(map(_without_formulas, _texts(frame)))
+    names = _without_formulas(pl.Series(frame.columns, dtype=pl.String))
+    return frame.rename(dict(zip(frame.columns, names, strict=True)))
+
+
+def _without_formulas(texts: pl.Series) -> pl.Series:
+    """An apostrophe in front keeps a spreadsheet from running the text."""
+    risky = texts.str.contains(_FORMULA)
+    if not risky.any():
+        return texts
+    return ("'" + texts).zip_with(risky & ~texts.str.contains(_NUMBER), texts).alias(texts.name)
+
+
+def _with_plain_text(frame: pl.DataFrame) -> pl.DataFrame:
+    for texts in _texts(frame):
+        odd = texts.filter(texts.str.contains(r"\p{C}")).unique()
+        frame = frame.with_columns(texts.replace({text: plain(text) for text in odd}))
+    return frame
+
+
+def _write_excel(frame: pl.DataFrame, path: Path) -> None:
+    import xlsxwriter
+
+    if len(frame) > EXCEL_ROWS:
+        raise InputError(f"{len(frame):,} rows do not fit in a worksheet. Write .csv or .parquet.")
+    frame = frame.fill_nan(None)
+    # Excel has no time zones and no dates before 1900.
+    frame = frame.with_columns(
+        _iso(times) if times.dtype == pl.Datetime else times.cast(pl.String)
+        for times in _columns(frame, pl.Date, pl.Datetime)
+        if getattr(times.dtype, "time_zone", None) or (times.dt.year() <= 1900).any()
+    )
+    with xlsxwriter.Workbook(path, {"nan_inf_to_errors": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        for index, column in enumerate(frame):
+            clock = " hh:mm:ss" if column.dtype == pl.Datetime else ""
+            shown = "yyyy-mm-dd" + clock if column.dtype.is_temporal() else "General"
+            sheet.set_column(index, index, max(len(column.name), len(shown), 10) + 2)
+            sheet.write_column(1, index, column, book.add_format({"num_format": shown}))
+
+
+def _as_table(frame: pl.DataFrame, most: int) -> str:
+    shown = frame if len(frame) <= most else frame.head(most // 4)
+    columns = []
+    for column in shown:
+        cells = [plain(column.name), *_cells(column)]
+        width = max(map(_width, cells))
+        gaps = [" " * (width - _width(cell)) for cell in cells]
+        pairs = (gaps, cells) if column.dtype.is_numeric() else (cells, gaps)
+        padded = [left + right for left, right in zip(*pairs, strict=True)]
+        columns.append([padded[0], "-" * width, *padded[1:]])
+    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    if len(shown) < len(frame):
+        lines.append(f"... {len(frame) - len(shown):,} more rows: see them all with --format csv")
+    return "\n".join(lines) + "\n"
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    return len(text) + wide - sum(unicodedata.combining(letter) > 0 for letter in text)
+
+
+def _cells(column: pl.Series) -> list[str]:
+    if column.dtype.is_float():
+        style = _number_style(column)
+        return ["" if value is None else format(value, style) for value in column.fill_nan(None)]
+    if column.dtype == pl.Boolean:
+        return ["yes" if value else "" for value in column]
+    if column.dtype == pl.Datetime:
+        texts = [(text or "").replace("T", " ") for text in _iso(column)]
+        short = [re.sub(r"(?<= \d\d:\d\d):00(?!\.)", "", text) for text in texts]
+        return short if len(set(map(len, short))) == 1 else texts
+    return ["" if value is None else str(value) for value in column]
+
+
+def _number_style(values: pl.Series) -> str:
+    """The same decimals down a column, enough for about four digits of a typical value."""
+    sizes = values.filter(values.is_finite() & (values != 0)).abs().log10().floor().to_numpy()
+    if not len(sizes):
+        return ".0f"
+    typical = int(sorted(sizes)[len(sizes) // 2])
+    if typical < -5 or sizes.max() > 14:
+        return ".4g"
+    return f"z,.{max(3 - typical, 1 if typical < 5 else 0)}f"

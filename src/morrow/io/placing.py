@@ -1,0 +1,125 @@
+"""Give each row its step on the grid, refusing times that do not belong there."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from morrow.core.arrays import Ints
+from morrow.io.grid import DAY, Grid, month_start, stamp_label
+from morrow.io.spacing import evenness, infer_grid, step_grid
+from morrow.io.table import Table
+from morrow.io.timeline import Timeline
+
+MAX_STEPS_PER_TIME = 100  # a grid may be this much longer than the number of distinct times
+_FREE_STEPS = 100_000  # and with --freq or --aggregate, always this long
+
+
+def choose_grid(table: Table, timeline: Timeline, freq: str | None, aggregate: str | None) -> Grid:
+    stamps = timeline.distinct
+    if not timeline.dated:
+        return step_grid(stamps)
+    own = infer_grid(stamps)
+    if timeline.freq and (len(stamps) < 4 or own is None):
+        own = replace(Grid.named(timeline.freq), slack=None)
+    if freq:
+        grid = Grid.named(freq)
+        if own and (own.unit, own.stride, len(own.days)) == (grid.unit, grid.stride, 1):
+            grid = replace(own, slots=grid.slots)  # keeps month ends and the day of the week
+    elif aggregate:
+        regular = (
+            own and own.holds(stamps).all() and evenness(stamps) > (0.8 if own.subdaily else 0.5)
+        )
+        grid = own if own and regular else Grid.named("daily")
+        grid = replace(grid, slots=()) if aggregate == "sum" else grid
+    elif own:
+        grid = own
+    elif len(stamps) == 1:
+        raise table.error(
+            f"there is only one time, {stamp_label(stamps[0])}, so the frequency is unknown. "
+            "Give more rows, or choose the time column with --time."
+        )
+    else:
+        raise table.error(
+            "the times are not evenly spaced. Merge the rows into periods with --aggregate sum, "
+            "mean or last, and --freq (daily, weekly, monthly...)."
+        )
+    zone = timeline.zone if grid.subdaily or timeline.zone != "UTC" else None
+    return replace(grid.loosened() if aggregate else grid, zone=zone)
+
+
+def place(table: Table, timeline: Timeline, grid: Grid, merging: bool) -> Ints:
+    """The step of each of the timeline's stamps."""
+    stamps = timeline.stamps
+    if timeline.freq and grid.unit == "month":
+        grid = grid.loosened()  # "2024-03" is on a grid of month ends too
+    if not merging and not (held := grid.holds(stamps)).all():
+        stray = stamps[np.argmin(held)]
+        near = grid.label(grid.locate(np.array([stray]))[0])
+        raise table.error(
+            f"{_label(timeline, stray)} is off the grid of the other times ({grid.name}, as in "
+            f"{near}). Correct it, or merge rows into periods with --aggregate and --freq.",
+            timeline.row_at(stray),
+        )
+    return grid.locate(stamps)
+
+
+def check_span(table: Table, timeline: Timeline, grid: Grid, chosen: bool) -> None:
+    """Refuse a mistyped year, or a grid that is nearly all gaps, before it is laid out."""
+    stamps = timeline.distinct
+    if len(stamps) < 2:
+        return
+    first, last = grid.locate(stamps[[0, -1]])
+    if last - first < len(stamps) + 20:
+        return
+    jumps = np.diff(stamps)
+    widest = int(np.argmax(jumps))
+    isolated = min(widest + 1, len(jumps) - widest) <= 2 and len(stamps) >= 8
+    far = jumps[widest] > max(stamps[-1] - stamps[0] - jumps[widest], 30 * np.median(jumps))
+    limit = max(MAX_STEPS_PER_TIME * len(stamps), _FREE_STEPS * chosen)
+    if (isolated and far) or last - first > limit:
+        stray, near = stamps[
+            [widest, widest + 1] if widest < len(jumps) / 2 else [widest + 1, widest]
+        ]
+        raise table.error(
+            f"{_label(timeline, stray)} is far from the next time, {_label(timeline, near)}: "
+            f"{len(stamps):,} times would spread over {last - first + 1:,} steps ({grid.name}). "
+            "Correct or remove it, or give a coarser --freq with --aggregate.",
+            timeline.row_at(stray),
+        )
+
+
+def unfinished_ends(stamps: Ints, grid: Grid) -> tuple[bool, bool]:
+    """Whether the rows cover only part of their first period, and only part of their last."""
+    steps = grid.locate(stamps)
+    if len(stamps) < 2 or (np.diff(steps) > 0).all():
+        return False, False
+    own = infer_grid(stamps)
+    if own and evenness(stamps) > 0.9:
+        beyond = own.stamps(own.locate(stamps[[0, -1]]) + np.array([-1, 1]))
+        first, last = grid.locate(beyond) == steps[[0, -1]]
+        return bool(first), bool(last)
+    # Orders come at any time, so ask whether the quiet spell is longer than in other periods.
+    starts = np.flatnonzero(np.diff(steps, prepend=steps[0] - 1))
+    ends = np.append(starts[1:], len(steps)) - 1
+    heads = stamps[starts] - _period_starts(grid, steps[starts])
+    tails = _period_starts(grid, steps[ends] + 1) - stamps[ends]
+    gaps = np.diff(stamps)
+    return _is_unusual(heads[0], heads[1:], gaps), _is_unusual(tails[-1], tails[:-1], gaps)
+
+
+def _period_starts(grid: Grid, steps: Ints) -> Ints:
+    if grid.unit == "month" and len(grid.days) == 1:
+        return month_start(steps * grid.stride)
+    return grid.stamps(steps) - (grid.slack or 0)
+
+
+def _is_unusual(spell: int, others: Ints, gaps: Ints) -> bool:
+    if len(others) < 4:
+        return bool(spell > max(gaps.max(), others.max(initial=0)))
+    low, high = np.quantile(others, [0.25, 0.75])
+    usual_gap = np.quantile(gaps, 0.9) if gaps.min() >= DAY else 0
+    return bool(spell > max(high + 3 * (high - low), usual_gap))
+
+
+def _label(timeline: Timeline, stamp: int) -> str:
+    return stamp_label(stamp) if timeline.dated else f"step {stamp}"

@@ -1,0 +1,190 @@
+"""Which columns are amounts to forecast, and which tell the series apart."""
+
+from functools import reduce
+
+import numpy as np
+import polars as pl
+
+from morrow.io.dates import MONTH_NUMBERS, WEEKDAY, folded, share_of_dates
+from morrow.io.names import calendar_part, is_code_name, is_counter_name, is_series_name
+from morrow.io.numbers import share_of_numbers
+from morrow.io.table import Coded, Table, as_text
+from morrow.io.text import listed, quoted
+from morrow.io.timeline import Timeline
+
+_CALENDAR_WORD = rf"^({WEEKDAY}|{'|'.join(MONTH_NUMBERS)}|q[1-4])\.?$"
+_MAX_CANDIDATES = 12
+
+
+def find_amounts(table: Table, free: list[str], dated: bool) -> list[str]:
+    """Every column of numbers that is not a code, a row counter or a part of the date."""
+    return [name for name in _numeric(table, free) if not _is_label(table, name, dated)]
+
+
+def find_targets(table: Table, free: list[str], dated: bool) -> list[str]:
+    if "y" in free and "ds" in table.names:
+        return ["y"]
+    if targets := find_amounts(table, free, dated) or _numeric(
+        table, free if len(free) == 1 else []
+    ):
+        return targets
+    raise table.error(
+        f"found no column of numbers to forecast among {listed(map(quoted, table.names), 10)}. "
+        "Name one with --target."
+    )
+
+
+def _numeric(table: Table, names: list[str]) -> list[str]:
+    return [name for name in names if share_of_numbers(table.sample(name)) >= 0.5]
+
+
+def _is_label(table: Table, name: str, dated: bool) -> bool:
+    if is_code_name(name) or (calendar_part(name) and (dated or name == table.names[0])):
+        return _is_whole(table, name) and calendar_part(name) not in ("minute", "second")
+    if not (is_counter_name(name) or name == table.names[0]) or name.startswith("series "):
+        return False
+    numbers = as_text(table[name].head(1000)).cast(pl.Float64, strict=False).to_numpy()
+    if name.lower().startswith(("unnamed", "column 1")) and dated and table.named:
+        return _is_whole(table, name) and name == table.names[0]
+    counts = len(numbers) > 1 and (np.diff(numbers) == 1).mean() > 0.9
+    return bool(counts and (numbers[0] in (0, 1) or (table.named and is_counter_name(name))))
+
+
+def _is_whole(table: Table, name: str) -> bool:
+    return bool(as_text(table.sample(name)).str.contains(r"^\d*(\.0)?$").all())
+
+
+def find_ids(
+    table: Table, free: list[str], amounts: list[str], timeline: Timeline | None, merging: bool
+) -> list[str]:
+    """The fewest columns that leave each series with one row for each time.
+
+    `amounts` are the columns that would be forecast; one of them may turn out to number stores.
+    """
+    if "unique_id" in free:
+        return ["unique_id"]
+    if timeline is not None and len(timeline.distinct) == len(table):
+        free = [] if merging else list(filter(is_series_name, free))
+        return [name for name in free if _could_be_id(table, name, 3)][:1]
+    labels = [name for name in free if name not in amounts][:_MAX_CANDIDATES]
+    if timeline is None:
+        labels = [name for name in labels if _could_be_id(table, name, 3)]
+        return _needed(table, [name for name in labels if _is_grouped(table, name)], None)
+    labels = [name for name in labels if _could_be_id(table, name, 1.5)]
+    ids = _needed(table, labels, timeline)
+    cells = _distinct(table, ids, timeline)
+    if cells < 0.8 * len(table):
+        numbered = [name for name in amounts[:-1][:4] if _is_whole(table, name)]
+        wider = _needed(
+            table, labels + [n for n in numbered if _could_be_id(table, n, 4)], timeline
+        )
+        if (
+            _distinct(table, wider, timeline) == len(table)
+            and _density(table, wider, timeline) > 0.9
+        ):
+            return wider
+    if not ids:
+        return []
+    if merging:  # orders are totalled, but a panel that is already regular stays a panel
+        return ids if cells == len(table) and _density(table, ids, timeline) > 0.8 else []
+    if len(table) < 1.5 * len(entities(table, ids)):
+        return []
+    shared = cells - len(timeline.distinct) > 0.2 * len(table)
+    return (
+        ids if shared or any(map(is_code_name, ids)) or _density(table, ids, timeline) > 0.9 else []
+    )
+
+
+def _could_be_id(table: Table, name: str, rows_each: float) -> bool:
+    cells = table.sample(name)
+    if cells.is_empty() or calendar_part(name) or share_of_dates(cells) > 0.5:
+        return False
+    if folded(cells).str.contains(_CALENDAR_WORD).all():
+        return False
+    return 1 < len(_labels(table, name)) <= len(table) / rows_each
+
+
+def _is_grouped(table: Table, name: str) -> bool:
+    """Without times, series show as blocks of rows, or as labels that come round in turn."""
+    coded = _labels(table, name)
+    runs = np.diff(np.flatnonzero(np.diff(coded.codes, prepend=-1, append=-1)))
+    in_turn = (coded.codes[len(coded) :] == coded.codes[: -len(coded)]).all()
+    return len(runs) == len(coded) or bool(in_turn) or is_code_name(name)
+
+
+def _needed(table: Table, names: list[str], timeline: Timeline | None) -> list[str]:
+    """Drop, from the right and the least id-like first, each column that adds nothing."""
+    if len(names) < 2:
+        return names
+    most = _distinct(table, names, timeline)
+    for name in sorted(names, key=lambda name: (is_series_name(name), -names.index(name))):
+        rest = [other for other in names if other != name]
+        if _distinct(table, rest, timeline) == most:
+            names = rest
+    return names
+
+
+def _distinct(table: Table, names: list[str], timeline: Timeline | None) -> int:
+    """How many different pairs of series and time there are."""
+    if not names:
+        return len(timeline.distinct) if timeline else 1
+    series = entities(table, names)
+    if timeline is None:
+        return len(series)
+    cells = series.codes.astype(np.int64)
+    cells *= len(timeline.distinct)
+    cells += timeline.ranks
+    if (size := len(series) * len(timeline.distinct)) > 16 * len(table):
+        return pl.Series(cells).n_unique()
+    seen = np.zeros(size, dtype=bool)
+    seen[cells] = True
+    return int(np.count_nonzero(seen))
+
+
+def _density(table: Table, names: list[str], timeline: Timeline) -> float:
+    """The share of the table's times, between each series' first and last, that it has."""
+    series = entities(table, names)
+    first, last = extremes(series, timeline.ranks)
+    return len(table) / (last - first + 1).sum()
+
+
+def extremes(series: Coded, per_row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and greatest entry of each series."""
+    low = np.full(len(series), per_row.max())
+    high = np.full(len(series), per_row.min())
+    np.minimum.at(low, series.codes, per_row)
+    np.maximum.at(high, series.codes, per_row)
+    return low.astype(np.int64), high.astype(np.int64)
+
+
+def entities(table: Table, names: list[str] | tuple[str, ...]) -> Coded:
+    if not names:
+        return Coded(pl.Series([""]), np.zeros(len(table), dtype=np.int32))
+    return reduce(Coded.paired, (_labels(table, name) for name in names))
+
+
+def _labels(table: Table, name: str) -> Coded:
+    return table.labels(name).filled_down()
+
+
+def respelled(table: Table, series: Coded, steps: np.ndarray) -> Coded:
+    """Join "north" to "North" where it only fills that series' gaps."""
+    if not 1 < len(series) <= 100_000:
+        return series
+    spellings = Coded.of(folded(series.levels).str.replace_all(r"\s+|\.(/|$)", "$1"))
+    if len(spellings) == len(series):
+        return series
+    rows = pl.DataFrame({"id": series.codes, "like": spellings.codes[series.codes], "step": steps})
+    clashes = rows.unique().filter(pl.struct("like", "step").is_duplicated())["like"].to_numpy()
+    by_use = np.argsort(np.bincount(series.codes), kind="stable")
+    usual = np.zeros(len(spellings), dtype=np.int64)
+    usual[spellings.codes[by_use]] = by_use
+    own = np.arange(len(series))
+    chosen = np.where(np.isin(spellings.codes, clashes), own, usual[spellings.codes])
+    if len(moved := np.flatnonzero(chosen != own)):
+        pairs = (
+            f"{quoted(series.levels[int(n)])} as {quoted(series.levels[int(chosen[n])])}"
+            for n in moved
+        )
+        table.notes.append(f"Read {listed(pairs, 3)}.")
+    return series.relabelled(series.levels.gather(chosen))

@@ -1,0 +1,206 @@
+"""From a path, standard input or a frame to a table. A file is known by its content."""
+
+import codecs
+import io
+import json
+import os
+import sys
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import polars as pl
+
+from morrow.core.errors import InputError
+from morrow.io.cells import table_in
+from morrow.io.delimited import read_delimited
+from morrow.io.frames import frame_of, frame_of_json, simplified
+from morrow.io.table import Table
+from morrow.io.text import listed, plain, quoted
+
+MAX_BYTES = 8 * 2**30
+MAX_UNPACKED_BYTES = 2 * 2**30
+_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
+_ENCODINGS += ["cp949", "big5", "latin_1"]
+
+
+def load(data: Any, sheet: str | None = None) -> Table:
+    if isinstance(data, str | os.PathLike):
+        table = _load_path(data, sheet)
+    elif hasattr(data, "read") and not hasattr(data, "columns"):
+        content = data.read()
+        table = _load_bytes(
+            content.encode() if isinstance(content, str) else content, "the data", sheet
+        )
+    else:
+        table = Table(frame_of(data))
+    if table.frame.is_empty():
+        raise table.error("there are no rows of data.")
+    return table
+
+
+def _load_path(name: str | os.PathLike[str], sheet: str | None) -> Table:
+    if name == "-":
+        return _load_bytes(sys.stdin.buffer.read(), "standard input", sheet)
+    path = Path(name).expanduser()
+    try:
+        if path.is_dir():
+            return _load_folder(path)
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is past the limit of {MAX_BYTES >> 30} GiB. Split it by id.")
+        return _load_bytes(path.read_bytes(), plain(path.name), sheet)
+    except OSError as error:
+        mend = " Download it first." if "://" in str(name) else " Check the path."
+        raise InputError(f"Cannot read {quoted(name)}: {error.strerror}.{mend}") from None
+
+
+def _load_folder(folder: Path) -> Table:
+    files = sorted(
+        path
+        for path in folder.resolve().rglob("*.parquet")
+        if path.is_file() and not path.name.startswith((".", "_"))
+    )
+    if not files:
+        raise InputError(f"{folder} is a folder without Parquet files. Name a file in it.")
+    partitioned = any("=" in part for part in files[0].relative_to(folder.resolve()).parts[:-1])
+    return _load_parquet(files, plain(folder.resolve().name), partitioned)
+
+
+def _load_parquet(content: bytes | list[Path], source: str, partitioned: bool = False) -> Table:
+    try:
+        frame = pl.read_parquet(content, glob=False, hive_partitioning=partitioned)
+    except pl.exceptions.PolarsError as error:
+        raise _damaged(source, "Parquet", error) from None
+    return Table(simplified(frame), source)
+
+
+def _load_bytes(data: bytes, source: str, sheet: str | None) -> Table:
+    if data.startswith(b"\x1f\x8b"):
+        import gzip
+
+        data = _unpacked(gzip.GzipFile(fileobj=io.BytesIO(data)), source)
+    if data.startswith(b"PK\x03\x04"):
+        data = _unzipped(data, source)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _load_workbook(data, source, sheet)
+    if sheet is not None:
+        raise InputError(f"{source} is not a workbook. Leave out --sheet.")
+    if data.startswith(b"PAR1"):
+        return _load_parquet(data, source)
+    data = _as_utf8(data, source).removeprefix(codecs.BOM_UTF8)
+    start = data[:1000].lstrip()
+    if not start and not data.strip():
+        raise InputError(f"{source} is empty.")
+    if start.startswith(b"{") or (start.startswith(b"[") and not start[1:2].isalpha()):
+        return Table(frame_of_json(_parse_json(data, source)), source, line_word="record")
+    return read_delimited(data, source)
+
+
+def _as_utf8(data: bytes, source: str) -> bytes:
+    if b"\0" not in data[:4] and (data.isascii() or data.decode(errors="ignore").encode() == data):
+        return data
+    from charset_normalizer import from_bytes
+
+    if (text := from_bytes(data, cp_isolation=_ENCODINGS).best()) is None:
+        raise InputError(f"{source} is not text, Excel or Parquet. Save it as CSV in UTF-8.")
+    return str(text).encode()
+
+
+def _unpacked(stream: BinaryIO | io.BufferedIOBase | Any, source: str) -> bytes:
+    unpacked = io.BytesIO()
+    try:
+        while block := stream.read(2**24):
+            unpacked.write(block)
+            _check_unpacked(unpacked.tell(), source)
+    except (OSError, EOFError, zlib.error) as error:
+        raise _damaged(source, "compressed", error) from None
+    return unpacked.getvalue()
+
+
+def _check_unpacked(size: int, source: str) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES >> 30} GiB"
+        raise InputError(f"{source} unpacks to more than {limit}. Give it as plain CSV or Parquet.")
+
+
+def _unzipped(data: bytes, source: str) -> bytes:
+    """The one file in an archive. A workbook, which is a zip too, comes back as it is."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        _check_unpacked(sum(member.file_size for member in archive.infolist()), source)
+        names = [name for name in archive.namelist() if name[-1] != "/" and name[:2] != "__"]
+        if "[Content_Types].xml" in names or "mimetype" in names:
+            return data
+        if len(names) != 1:
+            raise InputError(
+                f"{source} holds {listed(names) or 'nothing'}. Unpack it and name one."
+            )
+        return _unpacked(archive.open(names[0]), source)
+    except (zipfile.BadZipFile, RuntimeError) as error:
+        raise _damaged(source, "Excel or zip", error) from None
+
+
+def _parse_json(data: bytes, source: str) -> Any:
+    try:
+        return json.loads(data)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise _damaged(source, "JSON", error) from None
+    lines = b",".join(line for line in data.splitlines() if line.strip())
+    return _parse_json(b"[" + lines + b"]", source)  # one record a line
+
+
+def _load_workbook(data: bytes, source: str, wanted: str | None) -> Table:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(data)
+        names = book.sheet_names
+        name = _fullest_sheet(book) if wanted is None else _sheet_named(names, wanted, source)
+        texts, numbers = (_cells_of(book, name, kind) for kind in ("string", "float"))
+    except fastexcel.FastExcelError as error:
+        raise _damaged(source, "Excel", error) from None
+    # The text of a number is rounded to nine decimals, so take the number itself.
+    columns = []
+    for text, number in zip(texts, numbers, strict=True):
+        rounded = (text.cast(pl.Float64, strict=False) != number) & number.is_finite()
+        columns.append(number.cast(pl.String).zip_with(rounded.fill_null(False), text))
+    cells = Table(pl.DataFrame(columns).fill_null(""), source)
+    if wanted is None and len(names) > 1:
+        others = listed(quoted(other) for other in names if other != name)
+        cells.notes.append(f"Read sheet {quoted(name)}; --sheet can choose {others}.")
+    return table_in(cells)
+
+
+def _cells_of(book: Any, name: str, kind: str, rows: int | None = None) -> pl.DataFrame:
+    return book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes=kind).to_polars()
+
+
+def _fullest_sheet(book: Any) -> str:
+    """The first visible sheet with a fair share of numbers, passing over covers and notes."""
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+    counts = []
+    for name in book.sheet_names:
+        sheet = book.load_sheet(name, header_row=None, n_rows=200, dtypes="string")
+        columns = sheet.to_polars() if sheet.visible == "visible" else []
+        counts.append(max((one.str.contains(r"^\W*\d").sum() for one in columns), default=0))
+        counts[-1] = max(counts[-1], sheet.width if counts[-1] else 0)
+    return book.sheet_names[int(np.argmax(np.array(counts) >= min(max(counts), 12)))]
+
+
+def _sheet_named(names: list[str], wanted: str, source: str) -> str:
+    for name in names:
+        if name.strip().casefold() == wanted.strip().casefold():
+            return name
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    sheets = listed(map(quoted, names), 15)
+    raise InputError(f"{source} has no sheet {quoted(wanted)}. Its sheets are {sheets}.")
+
+
+def _damaged(source: str, kind: str, error: Exception) -> InputError:
+    reason = plain(str(error).partition("\n")[0])[:200]
+    return InputError(f"{source} is not a sound {kind} file ({reason}). Save it again.")
