@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from morrow.kernels.arrays import Floats, Ints
+
+__all__ = ["Bools", "Floats", "Ints", "Keys", "mean_of_known", "ratio"]
+
 Bools = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 

@@ -25,15 +25,21 @@ class Panel:
     past: Floats  # (points, p): regressors that are only observed
     periods: tuple[int, ...] | None  # season lengths, shortest first; None: find them in the data
     targets: int = 1  # each run of this many series holds the target columns of one entity
+    names: tuple[str, ...] = ()  # of the known, then the past regressors, for descriptions
 
     @classmethod
     def of(cls, series: Iterable[ArrayLike], periods: tuple[int, ...] | None = None) -> "Panel":
         """Build a panel without regressors from a list of series."""
         arrays = [np.asarray(one, dtype=np.float64) for one in series]
-        values = np.concatenate(arrays)
-        none = np.empty((len(values), 0))
-        offsets = offsets_of(np.array([len(one) for one in arrays]))
-        return cls(values, offsets, np.arange(len(arrays), dtype=np.uint64), none, none, periods)
+        blank = cls.from_lengths(np.array([len(one) for one in arrays]))
+        return replace(blank, values=np.concatenate(arrays), periods=periods)
+
+    @classmethod
+    def from_lengths(cls, lengths: Ints) -> "Panel":
+        """Series of these lengths, all gaps."""
+        offsets = offsets_of(lengths)
+        values, none = np.full(offsets[-1], np.nan), np.empty((offsets[-1], 0))
+        return cls(values, offsets, np.arange(len(lengths), dtype=np.uint64), none, none, None)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -72,6 +78,10 @@ class Panel:
         total = self.reduce(np.add, np.where(known, per_point, 0.0))
         return ratio(total, self.reduce(np.add, known, 0))
 
+    def regressor_names(self) -> list[str]:
+        count = self.known.shape[1] + self.past.shape[1]
+        return list(self.names) or [f"x{number + 1}" for number in range(count)]
+
     def with_values(self, values: Floats) -> "Panel":
         return replace(self, values=values)
 
@@ -105,12 +115,15 @@ class Panel:
         """Empty the other series but keep their rows, so that a model skips them at no cost."""
         return self if wanted.all() else self.cut(0, np.where(wanted, self.lengths, 0))
 
-    def window(self, per_point: Floats, start: Ints, width: int) -> Floats:
-        """Gather `width` entries of each series from `start`; NaN beyond either end."""
-        index = start[:, None] + np.arange(width)
-        inside = (index >= 0) & (index < self.lengths[:, None])
-        result = np.full((*index.shape, *per_point.shape[1:]), np.nan)
-        result[inside] = per_point[(index + self.offsets[:-1, None])[inside]]
+    def window(
+        self, per_point: Floats, start: Ints, width: int, rows: Ints | slice = slice(None)
+    ) -> Floats:
+        """Gather `width` entries of each series in `rows` from `start`; NaN beyond either end."""
+        result = np.full((len(start), width, *per_point.shape[1:]), np.nan)
+        if result.size:
+            index = start[:, None] + np.arange(width)
+            inside = (index >= 0) & (index < self.lengths[rows, None])
+            result[inside] = per_point[(index + self.offsets[:-1][rows, None])[inside]]
         return result
 
     def chunks(self, points: int) -> Iterator[Ints]:

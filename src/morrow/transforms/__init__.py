@@ -1,0 +1,1 @@
+"""Transforms that are learned on training data and undo themselves."""
