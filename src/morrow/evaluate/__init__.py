@@ -1,0 +1,1 @@
+"""Walk-forward validation and its scores."""
