@@ -1,0 +1,1 @@
+"""The functions and results that Python users call. The command line is built on them."""

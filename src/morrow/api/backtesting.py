@@ -1,0 +1,194 @@
+"""`backtest`, and its result."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from morrow.api.options import (
+    DEFAULT_LEVELS,
+    LONGEST_HORIZON,
+    DataOptions,
+    Levels,
+    check_size,
+    checked_levels,
+    lock_away,
+    make_task,
+    read_data,
+    ready_to_run,
+    whole_number,
+)
+from morrow.api.summary import BASELINES
+from morrow.api.table import Table
+from morrow.core.errors import InputError
+from morrow.core.forecast import bound_names
+from morrow.core.model import Model, Task
+from morrow.core.threads import using_threads
+from morrow.evaluate.folds import Folds, plan_origins
+from morrow.evaluate.leaderboard import Backtest
+from morrow.evaluate.scores import METRICS
+from morrow.io import Dataset
+from morrow.models.guarded import Guarded
+from morrow.spec.parse import alternatives
+
+MOST_REPEATS = 1000
+
+
+def backtest(
+    data: Any,
+    model: str | Model | Sequence[str | Model] = "auto",
+    *,
+    horizon: int | None = None,
+    initial: int | str | None = None,
+    step: int | None = None,
+    window: int | None = None,
+    refit: int = 1,
+    metric: str = "mase",
+    repeats: int = 1,
+    level: Levels = DEFAULT_LEVELS,
+    holdout: int = 0,
+    jobs: int | None = None,
+    seed: int = 0,
+    **options: Unpack[DataOptions],
+) -> "BacktestResult":
+    """Compare models, and the naive forecasts, by walk-forward validation."""
+    specs = model if isinstance(model, list | tuple) else [model]
+    named = [one for spec in specs for one in alternatives(spec)]  # type: ignore[arg-type]
+    levels = checked_levels(level)
+    _check_plan(horizon, step, window, refit, metric, repeats)
+    with using_threads(jobs):
+        everything = read_data(data, options)
+        dataset = lock_away(everything, holdout)
+        panel, length = dataset.panel, int(dataset.panel.lengths.max())
+        horizon = horizon or min(dataset.layout.grid.default_horizon, max(length // 4, 1))
+        backs = plan_origins(length, horizon, window if initial is None else initial, step)
+        ready = [ready_to_run(one, panel) for one in named]
+        models = {str(one): one for one in (*ready, *BASELINES)}
+        size = len(models) * repeats * len(panel) * len(backs) * horizon
+        check_size(size, "Raise --step or --initial, or compare fewer models.")
+        task = make_task(horizon, seed, intervals=bool(levels))
+        folds = Folds.at(panel, backs, horizon, window, refit)
+        tested = Backtest.run(list(models.values()), panel, folds, task, levels, repeats)
+        rows = tested.ranking(metric)
+        if not rows[0]["n"]:
+            raise InputError("No origin has an observed value to score. Lower --initial.")
+        if repeats > 1:
+            for row in rows:
+                row.update(_spread_over_seeds(tested, row["model"], metric))
+        locked = None
+        if holdout:
+            finalists = [rows[0]["model"], *(row["model"] for row in rows if row["chosen"])]
+            finalists = list(dict.fromkeys(finalists + [str(one) for one in BASELINES]))
+            steps = min(horizon, holdout)
+            backs = np.arange(holdout, steps - 1, -(step or 1))
+            folds = Folds.at(everything.panel, backs, steps, window, refit)
+            final = [models[spec] for spec in finalists]
+            locked = Backtest.run(final, everything.panel, folds, task, levels, repeats)
+            _add_holdout_scores(rows, locked)
+    scores = Table(pl.DataFrame(rows, infer_schema_length=None).fill_nan(None))
+    return BacktestResult(scores, dataset, models, task, metric, tested, locked)
+
+
+def _check_plan(
+    horizon: int | None, step: int | None, window: int | None, refit: int, metric: str, repeats: int
+) -> None:
+    whole_number("horizon", horizon, most=LONGEST_HORIZON)
+    whole_number("step", step)
+    whole_number("window", window)
+    whole_number("refit", refit, least=0)
+    whole_number("repeats", repeats, most=MOST_REPEATS)
+    if metric not in METRICS:
+        raise InputError(f"--metric must be one of {', '.join(METRICS)}, not '{metric}'.")
+
+
+def _spread_over_seeds(tested: Backtest, spec: str, metric: str) -> dict[str, float]:
+    by_seed, spread = tested.seed_scores(spec), {}
+    for name in dict.fromkeys(("rmse", metric)):
+        values = [scores[name] for scores in by_seed]
+        spread[f"{name}_std"] = float(np.std(values, ddof=min(1, len(values) - 1)))
+        quartiles = np.percentile(values, [0, 25, 50, 75, 100])
+        for label, value in zip(("min", "q25", "median", "q75", "max"), quartiles, strict=True):
+            spread[f"{name}_{label}"] = float(value)
+    return spread
+
+
+def _add_holdout_scores(rows: list[dict[str, Any]], locked: Backtest) -> None:
+    for row in rows:
+        if row["model"] in locked.walks:
+            scores = locked.scores(row["model"])
+            row.update({f"holdout_{name}": value for name, value in scores.items()})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BacktestResult:
+    """`scores` has a row per model, best first; `forecasts` has every forecast behind them."""
+
+    scores: Table
+    dataset: Dataset  # without the holdout
+    models: dict[str, Guarded]
+    task: Task
+    metric: str
+    backtest: Backtest
+    holdout: Backtest | None
+
+    @property
+    def best(self) -> str:
+        return str(self.scores.to_polars()["model"][0])
+
+    @property
+    def chosen(self) -> str:
+        """The simplest model that is not significantly worse than the best."""
+        return str(self.scores.to_polars().filter("chosen")["model"][0])
+
+    @property
+    def forecasts(self) -> Table:
+        repeated = any(len(walks) > 1 for walks in self.backtest.walks.values())
+        folds, dataset = self.backtest.folds, self.dataset
+        rows, origins, steps = np.nonzero(np.repeat(folds.cuts[..., None], folds.horizon, axis=2))
+        first = (dataset.ends - dataset.panel.lengths)[rows] + folds.cuts[rows, origins]
+        shared = pl.DataFrame(
+            {
+                "origin": dataset.layout.grid.times(first - 1),
+                "time": dataset.layout.grid.times(first + steps),
+                "step": steps + 1,
+                "actual": self.backtest.truth.actual[rows, origins, steps],
+            }
+        )
+        ids, names, frames = dataset.ids.gather(rows), bound_names(self.backtest.levels), []
+        for spec in self.scores.to_polars()["model"]:
+            for repeat, walk in enumerate(self.backtest.walks[spec]):
+                bounds = dict(zip(names, walk.bounds[rows, origins, steps].T, strict=True))
+                seed = {"seed": pl.lit(self.task.seed + repeat, pl.Int64)} if repeated else {}
+                frame = shared.select(ids.alias("id"), pl.lit(spec).alias("model"), pl.all())
+                point = walk.point[rows, origins, steps]
+                frames.append(frame.with_columns(forecast=point, **bounds, **seed))
+        return Table(pl.concat(frames).fill_nan(None))
+
+    @property
+    def notes(self) -> list[str]:
+        folds = self.backtest.folds
+        usual = {0: "fitted once", 1: "refitted at each"}
+        refits = usual.get(folds.refit, f"refitted every {folds.refit}")
+        plan = (
+            f"Origins: {folds.origins:,}, {refits}"
+            f"; horizon: {folds.horizon}; first training set: {folds.cuts[:, 0].max():,} points."
+        )
+        verdict = f"Best by {self.metric}: {self.best}."
+        if self.chosen != self.best:
+            verdict += f" Chosen, as simpler and not significantly worse: {self.chosen}."
+        return [f"Found {self.dataset.describe()}.", *self.dataset.notes, plan, verdict]
+
+    def to_polars(self) -> pl.DataFrame:
+        return self.scores.to_polars()
+
+    def to_pandas(self) -> Any:
+        return self.scores.to_pandas()
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.notes, repr(self.scores)])
+
+    def _repr_html_(self) -> str:
+        return f"<p>{'<br>'.join(map(html.escape, self.notes))}</p>{self.scores._repr_html_()}"

@@ -1,0 +1,42 @@
+"""Every name that `import morrow` offers."""
+
+from morrow.api.backtesting import BacktestResult, backtest
+from morrow.api.catalogue import list_models
+from morrow.api.fitting import Fitted, fit
+from morrow.api.forecasting import ForecastResult, forecast
+from morrow.combine.auto import Auto
+from morrow.combine.calibrate import Calibrate
+from morrow.combine.debias import Debias
+from morrow.combine.weighted import Best, Ensemble
+from morrow.core.errors import InputError
+from morrow.models.arima import Arima
+from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
+from morrow.transforms.diff import Diff
+from morrow.transforms.power import BoxCox, Log
+from morrow.transforms.scaling import MinMax, Standardize
+
+__all__ = [
+    "Arima",
+    "Auto",
+    "BacktestResult",
+    "Best",
+    "BoxCox",
+    "Calibrate",
+    "Debias",
+    "Diff",
+    "Drift",
+    "Ensemble",
+    "Fitted",
+    "ForecastResult",
+    "InputError",
+    "Log",
+    "Mean",
+    "MinMax",
+    "Naive",
+    "SeasonalNaive",
+    "Standardize",
+    "backtest",
+    "fit",
+    "forecast",
+    "list_models",
+]

@@ -1,0 +1,46 @@
+"""A result table that converts to the user's frame library and shows itself."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from morrow.io import write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Table:
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._frame = frame
+
+    def to_polars(self) -> pl.DataFrame:
+        return self._frame
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        # Through NumPy, since Polars' own conversion would need PyArrow as well.
+        columns = {}
+        for column in self.to_polars().iter_columns():
+            values = pd.Series(column.to_numpy())
+            if column.dtype.is_temporal():
+                values = values.astype("datetime64[us]")
+            if zone := getattr(column.dtype, "time_zone", None):
+                values = values.dt.tz_localize("UTC").dt.tz_convert(zone)
+            columns[column.name] = values
+        return pd.DataFrame(columns)
+
+    def write(self, path: str | Path) -> None:
+        """Write a .csv, .parquet, .xlsx or .json file."""
+        write_table(self.to_polars(), Path(path))
+
+    def __len__(self) -> int:
+        return len(self.to_polars())
+
+    def __repr__(self) -> str:
+        return repr(self.to_polars())
+
+    def _repr_html_(self) -> str:
+        return self.to_polars()._repr_html_()

@@ -1,0 +1,37 @@
+"""The `morrow` command. Commands import the library only when they run, so help is instant."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from morrow.cli.forecasting import backtest, forecast, models
+from morrow.cli.terminal import say
+from morrow.core.errors import InputError
+
+app = typer.Typer(
+    help="Forecast time series from the files you have. Start with: morrow forecast FILE",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (forecast, backtest, models):
+    app.command()(command)
+
+
+def main() -> None:
+    log = logging.getLogger("morrow")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # morrow runs its own threads; a second layer only costs start-up time and contention.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="morrow")
+    except InputError as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        say(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,79 @@
+"""The `forecast`, `backtest` and `models` commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import morrow
+from morrow.cli.options import (
+    TABLE_SUFFIXES,
+    File,
+    FormatOption,
+    Horizon,
+    Level,
+    Output,
+    Spec,
+    inputs,
+    reads_data,
+)
+from morrow.cli.terminal import deliver, say
+
+
+@reads_data
+def forecast(
+    file: File,
+    horizon: Horizon = None,
+    model: Spec = "auto",
+    level: Level = None,
+    output: Output = None,
+    format: FormatOption = None,
+    **options: Any,
+) -> None:
+    """Forecast every series in a file."""
+    from morrow.io import check_output
+
+    if output:
+        check_output(output, inputs(file, options), TABLE_SUFFIXES)
+    if level:
+        options["level"] = level
+    result = morrow.forecast(file, horizon, model=model, **options)
+    say(*result.summary().splitlines())
+    deliver(result, output, format)
+
+
+@reads_data
+def backtest(
+    file: File,
+    model: Annotated[list[str] | None, Option("--model", "-m", help="A spec, repeatable.")] = None,
+    horizon: Horizon = None,
+    initial: Annotated[str | None, Option(help="First training set: points, or 80%.")] = None,
+    step: Annotated[int | None, Option(help="The distance between origins.")] = None,
+    window: Annotated[int | None, Option(help="Slide a training set of this size.")] = None,
+    refit: Annotated[int, Option(help="Estimate at every Nth origin; 0 fits once.")] = 1,
+    metric: Annotated[str, Option(help="Rank by rmse, mse, mae, mape, smape, mase, r2.")] = "mase",
+    repeats: Annotated[int, Option(help="Seeds to try for each network.")] = 1,
+    level: Level = None,
+    forecasts: Annotated[Path | None, Option(help="Write every forecast to this file.")] = None,
+    output: Output = None,
+    format: FormatOption = None,
+    **options: Any,
+) -> None:
+    """Compare models, and the naive forecasts, by walk-forward validation."""
+    from morrow.io import check_output
+
+    for path in filter(None, (output, forecasts)):
+        check_output(path, inputs(file, options), TABLE_SUFFIXES)
+    if level:
+        options["level"] = level
+    options.update(initial=initial, step=step, window=window, refit=refit, repeats=repeats)
+    result = morrow.backtest(file, model or "auto", horizon=horizon, metric=metric, **options)
+    say(*result.notes)
+    if forecasts:
+        deliver(result.forecasts, forecasts, format)
+    deliver(result.scores, output, format)
+
+
+def models(format: FormatOption = None) -> None:
+    """List every model and transform, with its settings."""
+    deliver(morrow.list_models(), None, format)
