@@ -13,6 +13,7 @@ from morrow.core.fit import Fit
 from morrow.core.forecast import bound_probabilities
 from morrow.core.model import Task
 from morrow.core.panel import Panel
+from morrow.core.verify import Unsound
 from morrow.evaluate.folds import Folds
 from morrow.evaluate.walk import walk_forward
 from morrow.spec.names import EXAMPLES
@@ -144,6 +145,16 @@ def test_awkward_series_get_finite_ordered_bounds(model):
         result = forecast_of(model, replace(Panel.of(awkward), periods=periods))
         assert np.isfinite(result).all()
         assert (np.diff(result[..., :4]) >= 0).all()
+
+
+def test_what_it_learns_passes_its_own_verification(model):
+    gappy = seasonal_series()
+    gappy[:13:2] = gappy[-3:] = np.nan
+    panel = Panel.of([seasonal_series(), gappy, [5.0], np.zeros(40)], periods=(12,))
+    fit = model.fit(panel, TASK)
+    model.verify(fit, panel)
+    with pytest.raises((Unsound, ValueError, KeyError)):
+        model.verify(replace(fit, parts=()), panel)
 
 
 def test_empty_series_get_a_status(model):

@@ -12,6 +12,7 @@ from morrow.core.fit import Fit
 from morrow.core.forecast import Forecast
 from morrow.core.panel import Panel
 from morrow.core.settings import Settings
+from morrow.core.verify import within
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,16 @@ class Model(Settings, ABC):
 
     def fit(self, panel: Panel, task: Task) -> Fit:
         return self.advance(self.learn(panel, task), panel)[0]
+
+    def verify(self, fit: Fit, panel: Panel) -> None:
+        """Raise `Unsound` if a loaded fit of this panel could take a kernel out of bounds.
+
+        A model that hands arrays to a kernel checks their types and shapes, and every number
+        used as an index or a size. That each array has a row per series is already known.
+        """
+        within("parts", len(self.nested), 0, len(fit.parts))
+        for model, part in zip(self.nested, fit.parts, strict=False):
+            model.verify(part, panel)
 
     def parameter_count(self, fit: Fit) -> Floats:
         """How many numbers were estimated for each series, the error variance aside."""

@@ -6,6 +6,7 @@ from morrow.core.arrays import Floats, Ints
 from morrow.core.fit import Fit
 from morrow.core.panel import Panel
 from morrow.core.threads import for_each_row
+from morrow.core.verify import expect, within
 from morrow.kernels.carry import carry
 
 
@@ -13,6 +14,14 @@ def empty_ring(lag: Ints) -> dict[str, np.ndarray]:
     shape = (len(lag), int(lag.max(initial=1)))
     phase = np.zeros(len(lag), dtype=np.int64)
     return {"lag": lag, "phase": phase, "last": np.full(shape, np.nan), "age": np.zeros(shape)}
+
+
+def verify_ring(fit: Fit) -> None:
+    expect(fit, np.int64, lag=(), phase=())
+    expect(fit, np.float64, last=(None,))
+    expect(fit, np.float64, age=fit["last"].shape[1:])
+    within("lag", fit["lag"], 1, fit["last"].shape[1])
+    within("phase", fit["phase"], 0, fit["lag"] - 1)
 
 
 def advance_ring(fit: Fit, panel: Panel, changes: Floats) -> tuple[Fit, Floats]:

@@ -36,6 +36,9 @@ class Transform(Settings, ABC):
     def apply_to_future(self, fit: Fit, future: Floats) -> Floats:
         return future
 
+    def verify(self, fit: Fit, panel: Panel) -> None:
+        """As `Model.verify`."""
+
     def rewound(self, fit: Fit) -> Fit:
         """The same parameters, with the state back before the first point."""
         return fit
@@ -98,6 +101,11 @@ class Pipeline(Model):
         inner, scale = fit.parts
         forecast = self.model.project(inner, self.transform.apply_to_future(scale, future))
         return self.transform.undo(scale, forecast).blank(~scale.ok)
+
+    def verify(self, fit: Fit, panel: Panel) -> None:
+        inner, scale = fit.parts
+        self.model.verify(inner, panel)
+        self.transform.verify(scale, panel)
 
     def parameter_count(self, fit: Fit) -> Floats:
         inner, scale = fit.parts

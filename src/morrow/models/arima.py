@@ -12,6 +12,7 @@ from morrow.core.model import Description, Model, Task, label_rows
 from morrow.core.panel import Panel
 from morrow.core.seasons import main_season
 from morrow.core.threads import for_each_row
+from morrow.core.verify import expect, within
 from morrow.kernels.arima_likelihood import TRENDS
 from morrow.kernels.arima_process import (
     AR,
@@ -124,6 +125,17 @@ class Arima(Model):
         point, variance = record.T.reshape(2, series, steps)
         deviation = np.sqrt(np.maximum(variance, 0) * fit["summary"][:, VARIANCE, None])
         return Forecast.normal(point, deviation, impulse).blank(~fit.ok)
+
+    def verify(self, fit: Fit, panel: Panel) -> None:
+        expect(fit, np.int64, orders=(ORDER_COLUMNS,), tally=(2,))
+        expect(fit, np.float64, coefficients=(None,), summary=(4,), memory=(None,))
+        expect(fit, np.float64, effects=(TRENDS + panel.known.shape[1],))
+        orders, others = fit["orders"], np.delete(fit["orders"], PERIOD, axis=1)
+        within("orders", others, 0, np.array([100, 100, 100, 100, 3, 2, 1, 1]))
+        within("orders", orders[:, PERIOD], 1, 2**40)
+        within("orders", orders[:, :DIFF].sum(axis=1), 0, fit["coefficients"].shape[1])
+        within("memory", _memory_size(orders), 0, fit["memory"].shape[1])
+        within("tally", fit["tally"], 0, 2**40)
 
     def parameter_count(self, fit: Fit) -> Floats:
         return fit["summary"][:, PARAMETERS]

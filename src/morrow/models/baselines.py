@@ -9,8 +9,9 @@ from morrow.core.fit import Fit, Status, status_where
 from morrow.core.forecast import Forecast
 from morrow.core.model import Model, Task
 from morrow.core.panel import Panel
-from morrow.core.ring import advance_ring, cycles_ahead, empty_ring, ring_ahead
+from morrow.core.ring import advance_ring, cycles_ahead, empty_ring, ring_ahead, verify_ring
 from morrow.core.seasons import main_season
+from morrow.core.verify import expect
 
 # With one point there is no error to measure, so the deviation is this share of the value.
 LONE_POINT_DEVIATION = 0.3
@@ -45,6 +46,10 @@ class Naive(Baseline):
         point = last + cycles * fit["slope"][:, None]
         deviation = fit["sigma"][:, None] * np.sqrt(variance)
         return Forecast.normal(point, deviation, impulse).blank(~fit.ok)
+
+    def verify(self, fit: Fit, panel: Panel) -> None:
+        verify_ring(fit)
+        expect(fit, np.float64, slope=(), slope_variance=(), sigma=())
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,11 @@ class Guarded(Model):
             forecast = forecast.replace_rows(replaced, _BACKUP.project(fit.parts[1], future))
         return forecast, replaced
 
+    def verify(self, fit: Fit, panel: Panel) -> None:
+        own, backup = fit.parts
+        self.model.verify(own, panel)
+        _BACKUP.verify(backup, panel)
+
     def parameter_count(self, fit: Fit) -> Floats:
         return np.where(fit.parts[0].ok, self.model.parameter_count(fit.parts[0]), np.nan)
 

@@ -8,9 +8,10 @@ from morrow.core.arrays import Floats
 from morrow.core.fit import Fit, Status, status_where
 from morrow.core.forecast import Forecast
 from morrow.core.panel import Panel
-from morrow.core.ring import advance_ring, empty_ring, ring_ahead
+from morrow.core.ring import advance_ring, empty_ring, ring_ahead, verify_ring
 from morrow.core.threads import for_each_row
 from morrow.core.transform import Transform
+from morrow.core.verify import expect
 from morrow.kernels.carry import accumulate_errors
 
 LONGEST_LAG = 100_000
@@ -33,6 +34,10 @@ class Diff(Transform):
         status = status_where(panel.lengths <= self.lag, Status.TOO_SHORT)
         columns = 1 + panel.known.shape[1] + panel.past.shape[1]
         return self._start(len(panel), columns).updated(status=status)
+
+    def verify(self, fit: Fit, panel: Panel) -> None:
+        verify_ring(fit)
+        expect(fit, np.float64, tail=(self.lag, 1 + panel.known.shape[1] + panel.past.shape[1]))
 
     def rewound(self, fit: Fit) -> Fit:
         return self._start(len(fit), fit["tail"].shape[2]).updated(status=fit.status)
