@@ -9,6 +9,8 @@ from morrow.combine.calibrate import Calibrate
 from morrow.combine.debias import Debias
 from morrow.combine.weighted import Best, Ensemble
 from morrow.core.errors import InputError
+from morrow.lagged.knn import Knn
+from morrow.lagged.linear import Linear
 from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
 from morrow.transforms.diff import Diff
@@ -29,6 +31,8 @@ __all__ = [
     "Fitted",
     "ForecastResult",
     "InputError",
+    "Knn",
+    "Linear",
     "Log",
     "Mean",
     "MinMax",

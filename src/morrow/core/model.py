@@ -26,6 +26,7 @@ class Task:
     pool: bool = False
     start: Fit | None = None  # an earlier fit of this model, whose shared arrays are reused
     tune: bool = False  # go on training from `start` instead of taking it as it is
+    transformed: bool = False  # the user's own transforms stand before the model
 
     def part(self, index: int) -> "Task":
         """The task for the nested model whose fit is `parts[index]`."""

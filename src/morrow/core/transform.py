@@ -1,7 +1,7 @@
 """Transforms, and the model that `transform | model` makes."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import overload
 
 import numpy as np
@@ -87,7 +87,8 @@ class Pipeline(Model):
 
     def learn(self, panel: Panel, task: Task) -> Fit:
         scale = self.transform.learn(panel)
-        inner = self.model.learn(self.transform.apply(scale, panel), task.part(0))
+        behind = replace(task.part(0), transformed=True)
+        inner = self.model.learn(self.transform.apply(scale, panel), behind)
         return Fit({"status": np.where(scale.ok, inner.status, scale.status)}, parts=(inner, scale))
 
     def advance(self, fit: Fit, panel: Panel) -> tuple[Fit, Floats]:

@@ -5,6 +5,8 @@ from morrow.combine.calibrate import Calibrate
 from morrow.combine.debias import Debias
 from morrow.combine.weighted import Best, Ensemble
 from morrow.core.settings import Settings
+from morrow.lagged.knn import Knn
+from morrow.lagged.linear import Linear
 from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
 from morrow.transforms.diff import Diff
@@ -19,6 +21,8 @@ EXAMPLES: dict[type[Settings], str] = {
     Mean: "mean",
     Drift: "drift",
     Arima: "arima",
+    Linear: "linear",
+    Knn: "knn",
     Ensemble: "ensemble(drift, snaive)",
     Best: "best(naive, snaive, mean)",
     Debias: "debias(snaive)",

@@ -1,0 +1,1 @@
+"""Models that learn the next values from a window of the last ones."""

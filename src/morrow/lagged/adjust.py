@@ -1,0 +1,155 @@
+"""What is done to a sheet before a lag model sees it: season, scale and level."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from morrow.core.arrays import Bools, Floats, Ints, ratio
+from morrow.core.decompose import Components, stl, variance
+from morrow.core.panel import Panel
+from morrow.core.seasons import lagged_changes
+from morrow.lagged.sheet import Sheet
+from morrow.lagged.windows import Windows
+from morrow.transforms.scaling import usable_scale
+
+Arrays = Mapping[str, np.ndarray]
+
+SEASON_SPAN = 15  # cycles
+NOISE_MULTIPLE = 2.0  # a harmonic is dropped unless its power exceeds the noise's this many times
+SMOOTHINGS = np.array([1.0, 0.8, 0.6, 0.45, 0.3, 0.2, 0.1, 0.01])
+TRENDING = 0.5  # the share of its variance that a line must explain for a regressor to trend
+
+
+def no_adjustment(sheet: Sheet) -> dict[str, np.ndarray]:
+    entities, columns = len(sheet), sheet.cells.shape[1]
+    return {
+        "periods": np.zeros((entities, 0), dtype=np.int64),
+        "season": np.zeros((entities, 0, 0, columns)),
+        "multiplies": np.zeros((entities, columns), dtype=bool),
+        "centre": np.zeros((entities, columns)),
+        "scale": np.ones((entities, columns)),
+        "anchor": np.zeros((entities, 0, columns)),
+    }
+
+
+def standardizing(sheet: Sheet, first_column: int = 0) -> dict[str, np.ndarray]:
+    centre = sheet.spans.mean(sheet.cells)
+    scale = usable_scale(np.sqrt(variance(sheet.spans, sheet.cells)), centre)
+    centre[:, :first_column], scale[:, :first_column] = 0.0, 1.0
+    return {"centre": np.nan_to_num(centre), "scale": scale}
+
+
+def adjusted(sheet: Sheet, state: Arrays) -> Sheet:
+    shift, stretch = shift_and_stretch(sheet, state)
+    return sheet.with_cells((sheet.cells - shift) / stretch)
+
+
+def shift_and_stretch(sheet: Sheet, state: Arrays) -> tuple[Floats, Floats]:
+    """For the rows that follow the state: a cell is `shift + stretch * adjusted cell`."""
+    entity = sheet.entity
+    shift, stretch = state["centre"][entity], state["scale"][entity]
+    if not state["season"].size:
+        return shift, stretch
+    clock = state["clock"][entity] + sheet.spans.positions
+    season = np.zeros(shift.shape)
+    for index, period in enumerate(state["periods"].T):
+        season += state["season"][entity, index, clock % np.maximum(period, 1)[entity]]
+    multiplies = state["multiplies"][entity]
+    factor = np.exp(np.where(multiplies, season, 0.0))
+    return shift * factor + np.where(multiplies, 0.0, season), stretch * factor
+
+
+def seasonal_profiles(sheet: Sheet, periods: Ints) -> dict[str, np.ndarray]:
+    """The latest seasonal pattern of each column, from STL, without the harmonics lost in noise.
+
+    Regressors lose the same harmonics as the first target, so that their effect on it survives.
+    """
+    columns = sheet.cells.shape[1]
+    periods = np.where(sheet.column(0).counts[:, None] > 2 * periods, periods, 1)
+    if periods.max(initial=1) == 1:
+        return {}
+    season = np.zeros((*periods.shape, periods.max(), columns))
+    multiplies = np.zeros((len(sheet), columns), dtype=bool)
+    spans = (SEASON_SPAN,) * periods.shape[1]
+    kept: dict[tuple[int, int], Floats] = {}
+    for column in reversed(range(sheet.targets)):
+        panel = sheet.column(column)
+        parts = stl(panel, periods, spans)
+        if columns == sheet.targets:
+            parts, multiplies[:, column] = _better_in_logs(panel, parts, periods, spans)
+        noise = np.nan_to_num(variance(panel, parts.remainder))
+        for index, period, rows in _by_period(periods):
+            spectrum = _last_cycle(panel, parts.seasons[index], period, rows)
+            cycles = np.minimum(panel.counts[rows] / period, SEASON_SPAN / 2)
+            floor = NOISE_MULTIPLE * noise[rows] * period / (cycles - 1)
+            kept[index, period] = (1 - ratio(floor[:, None], np.abs(spectrum) ** 2, 1.0)).clip(0)
+            season[rows, index, :period, column] = np.fft.irfft(
+                spectrum * kept[index, period], period
+            )
+    for column in range(sheet.targets, columns):
+        parts = stl(sheet.column(column), periods, spans)
+        for index, period, rows in _by_period(periods):
+            spectrum = _last_cycle(sheet.spans, parts.seasons[index], period, rows)
+            season[rows, index, :period, column] = np.fft.irfft(
+                spectrum * kept[index, period], period
+            )
+    return {"periods": periods, "season": season, "multiplies": multiplies}
+
+
+def _by_period(periods: Ints) -> list[tuple[int, int, Ints]]:
+    return [
+        (index, period, np.flatnonzero(own == period))
+        for index, own in enumerate(periods.T)
+        for period in np.unique(own[own > 1]).tolist()
+    ]
+
+
+def _last_cycle(panel: Panel, season: Floats, period: int, rows: Ints) -> np.ndarray:
+    """The spectrum of the last cycle, turned so that it starts at the series' first phase."""
+    last = np.nan_to_num(panel.window(season, panel.lengths[rows] - period, period, rows))
+    turned = (np.arange(period) - panel.lengths[rows, None]) % period
+    spectrum = np.fft.rfft(np.take_along_axis(last, turned, axis=1))
+    spectrum[:, 0] = 0
+    return spectrum
+
+
+def _better_in_logs(
+    panel: Panel, plain: Components, periods: Ints, spans: tuple[int, ...]
+) -> tuple[Components, Bools]:
+    """Use the decomposition of the logs for the series whose season grows with their level."""
+    positive = panel.spread(panel.reduce(np.fmin, panel.values) > 0)
+    logs = stl(panel.with_values(np.log(np.where(positive, panel.values, 1.0))), periods, spans)
+    left = np.where(positive, panel.values * -np.expm1(-logs.remainder), np.nan)
+    better = panel.mean(left**2) < panel.mean(plain.remainder**2)
+    pairs = zip(vars(logs).values(), vars(plain).values(), strict=True)
+    return Components(*(np.where(panel.spread(better), *pair) for pair in pairs)), better
+
+
+def anchoring(sheet: Sheet, lags: int, always: bool) -> dict[str, np.ndarray]:
+    """Measure each window from its own level, so that a trend never leaves the range learned.
+
+    The level is the exponential average that best predicts the next value; a series that its
+    mean predicts better needs none. `stretch` brings the windows back to a spread of about 1.
+    """
+    weights = (1 - SMOOTHINGS[:, None]) ** np.arange(lags)
+    weights = np.vstack([weights / weights.sum(axis=1, keepdims=True), np.zeros(lags)])
+    windows = Windows.for_training(sheet, lags, 1)
+    errors = np.zeros((len(sheet), sheet.targets, len(weights)))
+    for _, block in windows.blocks():
+        levels = block.inputs()[..., : sheet.targets].transpose(0, 2, 1) @ weights.T
+        misses = block.outputs()[:, 0, : sheet.targets, None] - levels
+        np.add.at(errors, block.entity, misses**2)
+    choice = errors[..., : len(weights) - always].argmin(axis=2)
+    regressors = np.where(_trends(sheet)[:, sheet.targets :], choice[:, :1], len(weights) - 1)
+    anchor = weights[np.column_stack([choice, regressors])].transpose(0, 2, 1)
+    apart = np.full(len(sheet), max(lags // 2, 1))
+    changes = [lagged_changes(sheet.column(column), apart) for column in range(anchor.shape[2])]
+    spread = np.sqrt(sheet.spans.mean(np.column_stack(changes) ** 2) / 2)
+    return {"anchor": anchor, "stretch": np.where(anchor.any(axis=1) & (spread > 1e-6), spread, 1)}
+
+
+def _trends(sheet: Sheet) -> Bools:
+    """Which standardized columns a straight line explains well."""
+    time = sheet.spans.positions - sheet.spans.spread(sheet.spans.lengths - 1) / 2
+    covariance = sheet.spans.mean(sheet.cells * time[:, None])
+    return covariance**2 > TRENDING * sheet.spans.mean(time**2)[:, None]
