@@ -13,6 +13,11 @@ from morrow.lagged.knn import Knn
 from morrow.lagged.linear import Linear
 from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
+from morrow.models.croston import Croston
+from morrow.models.ets import Ets
+from morrow.models.mstl import Mstl
+from morrow.models.theta import Theta
+from morrow.transforms.deseason import Deseason
 from morrow.transforms.diff import Diff
 from morrow.transforms.power import BoxCox, Log
 from morrow.transforms.scaling import MinMax, Standardize
@@ -24,10 +29,13 @@ __all__ = [
     "Best",
     "BoxCox",
     "Calibrate",
+    "Croston",
     "Debias",
+    "Deseason",
     "Diff",
     "Drift",
     "Ensemble",
+    "Ets",
     "Fitted",
     "ForecastResult",
     "InputError",
@@ -36,9 +44,11 @@ __all__ = [
     "Log",
     "Mean",
     "MinMax",
+    "Mstl",
     "Naive",
     "SeasonalNaive",
     "Standardize",
+    "Theta",
     "backtest",
     "fit",
     "forecast",

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morrow.core.arrays import Floats, Ints, ratio
+from morrow.core.arrays import Bools, Floats, Ints, ratio
 from morrow.core.panel import Panel
 from morrow.core.seasons import lagged_changes
 from morrow.core.threads import for_each_row
+from morrow.kernels.classical import seasonal_indices
 from morrow.kernels.kpss import kpss
 from morrow.kernels.series import fill_gaps
 from morrow.kernels.stl import decompose
@@ -50,6 +51,19 @@ def stl(
     seconds = panel.lengths * count * 3e-7
     for_each_row(decompose, seconds, *data, periods, widths, degree, seasons, trend)
     return Components(trend, seasons, panel.values - trend - seasons.sum(axis=0))
+
+
+def classical_indices(panel: Panel, period: Ints, as_ratio: Bools) -> tuple[Floats, Floats]:
+    """Each place's seasonal index, from the first observation on, and their sampling variance.
+
+    Places beyond a series' period, and series without two seasons, get the neutral index.
+    """
+    indices = np.outer(as_ratio, np.ones(period.max(initial=1)))
+    noise, kind = np.zeros(len(panel)), as_ratio.astype(np.int64)
+    if period.max(initial=1) > 1:
+        data = (without_gaps(panel, period).values, panel.offsets)
+        for_each_row(seasonal_indices, panel.lengths * 1e-8, *data, period, kind, indices, noise)
+    return indices, noise
 
 
 def seasonal_strength(panel: Panel, period: Ints) -> Floats:

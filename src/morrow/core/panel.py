@@ -61,6 +61,12 @@ class Panel:
         """Each point's index within its own series."""
         return np.arange(len(self.values)) - self.spread(self.offsets[:-1])
 
+    def observed_span(self) -> tuple[Ints, Ints]:
+        """Where each series' first observation stands, and one past its last; (0, 0) if none."""
+        observed = np.where(np.isnan(self.values), np.nan, self.positions)
+        first, stop = self.reduce(np.fmin, observed), self.reduce(np.fmax, observed) + 1
+        return np.nan_to_num(first).astype(np.int64), np.nan_to_num(stop).astype(np.int64)
+
     def spread(self, per_series: np.ndarray) -> np.ndarray:
         """Repeat one entry per series into one per point."""
         return np.repeat(per_series, self.lengths, axis=0)

@@ -43,6 +43,9 @@ class Transform(Settings, ABC):
         """The same parameters, with the state back before the first point."""
         return fit
 
+    def parameter_count(self, fit: Fit) -> Floats:
+        return np.full(len(fit), float(len(self.estimates(fit))))
+
     def estimates(self, fit: Fit) -> dict[str, Floats]:
         """The parameters that change the forecast, by name."""
         return {}
@@ -110,7 +113,7 @@ class Pipeline(Model):
 
     def parameter_count(self, fit: Fit) -> Floats:
         inner, scale = fit.parts
-        return self.model.parameter_count(inner) + len(self.transform.estimates(scale))
+        return self.model.parameter_count(inner) + self.transform.parameter_count(scale)
 
     def labels(self, fit: Fit) -> list[str]:
         prefix = f"{self.transform} | "

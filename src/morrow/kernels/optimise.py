@@ -54,6 +54,12 @@ def new_search(most: int) -> Search:
 
 
 @inner
+def between(low: Lanes, high: Lanes, free: Lanes) -> Lanes:
+    """Map any number into a range. Its ends, where estimates often lie, are reached at -2 and 2."""
+    return low + (high - low) * (0.5 + 0.5 * free / (1.0 + 0.25 * free * free))
+
+
+@inner
 def begin(search: Search, size: int, tolerance: float) -> None:
     """`tolerance` is the smallest fall in the loss that is worth another iteration."""
     notes = search.notes

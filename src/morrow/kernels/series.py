@@ -25,6 +25,16 @@ def observed_span(values: Floats, start: int, stop: int) -> tuple[int, int]:
 
 
 @inner
+def typical_step(y: Floats) -> float:
+    """The mean absolute change between observations: a unit that makes noise about 1."""
+    total, count, previous = 0.0, 0, y[0]
+    for value in y[1:]:
+        if not math.isnan(value):
+            total, count, previous = total + abs(value - previous), count + 1, value
+    return total / count if total > 0 else abs(y[0]) if y[0] != 0 else 1.0
+
+
+@inner
 def _bridge(y: Floats, phase: int, lag: int) -> None:
     """Fill the gaps among every `lag`-th point by straight lines, held flat at the ends."""
     previous = -1

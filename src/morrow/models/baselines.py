@@ -75,10 +75,9 @@ class Drift(Naive):
     name = "drift"
 
     def learn(self, panel: Panel, task: Task) -> Fit:
-        observed = np.where(np.isnan(panel.values), np.nan, panel.positions)
-        ends = [np.nan_to_num(panel.reduce(how, observed)) for how in (np.fmin, np.fmax)]
-        first, last = (panel.window(panel.values, at.astype(np.int64), 1)[:, 0] for at in ends)
-        span = ends[1] - ends[0]
+        start, stop = panel.observed_span()
+        first, last = (panel.window(panel.values, at, 1)[:, 0] for at in (start, stop - 1))
+        span = np.maximum(stop - 1 - start, 0)
         ones = np.ones(len(panel), dtype=np.int64)
         return _walk(panel, ones, ratio(last - first, span), estimated=1).updated(
             slope_variance=ratio(ones, span), status=status_where(span == 0, Status.TOO_SHORT)
