@@ -58,7 +58,7 @@ def classical_indices(panel: Panel, period: Ints, as_ratio: Bools) -> tuple[Floa
 
     Places beyond a series' period, and series without two seasons, get the neutral index.
     """
-    indices = np.outer(as_ratio, np.ones(period.max(initial=1)))
+    indices = np.outer(as_ratio * 1.0, np.ones(period.max(initial=1)))
     noise, kind = np.zeros(len(panel)), as_ratio.astype(np.int64)
     if period.max(initial=1) > 1:
         data = (without_gaps(panel, period).values, panel.offsets)

@@ -158,7 +158,7 @@ def _build(free: LaneArray, form: Ints, guess: Floats, given: Floats, model: Lan
 def _instability(form: Ints, model: LaneArray, work: LaneArray) -> Lanes:
     """A penalty on weights that let old errors grow, which takes both a trend and a season.
 
-    Steps down the MA polynomial of the equivalent ARIMA, whose roots must not lie inside the circle.
+    Steps down the equivalent ARIMA's MA polynomial, whose roots must not lie inside the circle.
     """
     penalty, period, phi = splat(0.0), form[PERIOD], model[PHI]
     if not (form[TREND] and form[SEASON]):

@@ -157,7 +157,7 @@ class Ets(Model):
         def label(form: Ints) -> str:
             error, trend, season = (_LETTERS[form[part]] for part in (ERROR, TREND, SEASON))
             parts = {"error": error, "trend": trend + "d" * form[DAMPED], "season": season}
-            return str(replace(self, **parts))  # type: ignore[arg-type]
+            return str(replace(self, **parts))
 
         return label_rows(
             np.where(fit.ok[:, None], fit["forms"][:, :PERIOD], self._candidates()[0]), label
