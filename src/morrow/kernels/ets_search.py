@@ -31,6 +31,7 @@ from morrow.kernels.series import observed_span, snap, typical_step
 LOG_LIKELIHOOD, POINTS, PARAMETERS, AICC = range(4)  # the columns of `summary`
 TOLERANCE = 1e-3  # a gain in log-likelihood that is worth an iteration
 MARGIN = 1e-4
+REFINED_UP_TO = 24  # longer seasons keep their classical indices as the initial state
 STARTS = (-0.45, -1.0, -1.0, 1.0, 0.0, 0.0)  # alpha 0.3, beta and gamma a tenth of their range
 
 
@@ -44,6 +45,8 @@ def learn_ets(
     indices: Floats,
     candidates: Ints,
     given: Floats,
+    caution: float,
+    refine_season: bool,
     forms: Ints,
     models: Floats,
     summary: Floats,
@@ -51,8 +54,9 @@ def learn_ets(
     """Fit each candidate form that suits a series, and keep the best.
 
     `indices` is (series, additive or multiplicative, place); `given` holds fixed weights or NaN.
+    `caution` times beta is taken off the log-likelihood, and with any, damping counts as free.
     """
-    search, form = new_search(SEASONS), np.empty(PERIOD + 1, np.int64)
+    search, form = new_search(models.shape[1]), np.empty(PERIOD + 1, np.int64)
     model, work = lane_array(models.shape[1]), lane_array(2 * models.shape[1])
     guess = np.empty(models.shape[1])
     for row in range(first, stop):
@@ -79,22 +83,29 @@ def learn_ets(
                 y[t] = snap((raw[t] - origin) / unit)
             _guess_state(y, form, indices[row], unit, guess)
 
-            for i in range(SEASONS):
-                search.point[i] = STARTS[i]
-            begin(search, SEASONS, TOLERANCE / n)
+            size = SEASONS + (
+                form[PERIOD] - 1 if refine_season and form[PERIOD] <= REFINED_UP_TO else 0
+            )
+            for i in range(size):
+                search.point[i] = STARTS[i] if i < SEASONS else 0.0
+            begin(search, size, TOLERANCE / n)
             going = True
             while going:
-                _build(search.trial, form, guess, given, model)
-                penalty = _instability(form, model, work)
+                _build(search.trial, size, form, guess, given, model)
+                penalty = _instability(form, model, work) + caution / n * model[BETA]
                 going = report(search, smooth(y, form, model, 0, y[:0]) + penalty)
             log_likelihood = -n * (
                 search.notes[LOSS] + math.log(unit * math.sqrt(2 * math.pi * math.e))
             )
-            aicc = 2 * (k + 1) * n / (n - k - 2) - 2 * log_likelihood
+            aicc = (
+                2 * (k + 1) * n / (n - k - 2)
+                - 2 * log_likelihood
+                - (2 * form[DAMPED] if caution else 0)
+            )
             if math.isfinite(aicc) and aicc < summary[row, AICC] - 1e-6:
-                summary[row, LOG_LIKELIHOOD], summary[row, AICC] = log_likelihood, aicc
-                summary[row, POINTS], summary[row, PARAMETERS] = n, k
-                _build(search.trial, form, guess, given, model)
+                _build(search.trial, size, form, guess, given, model)
+                summary[row, LOG_LIKELIHOOD] = log_likelihood + caution * model[BETA][0]
+                summary[row, POINTS], summary[row, PARAMETERS], summary[row, AICC] = n, k, aicc
                 for i in range(PERIOD + 1):
                     forms[row, i] = form[i]
                 for i in range(SEASONS + form[PERIOD]):
@@ -136,7 +147,9 @@ def _guess_state(y: Floats, form: Ints, indices: Floats, unit: float, guess: Flo
 
 
 @inner
-def _build(free: LaneArray, form: Ints, guess: Floats, given: Floats, model: LaneArray) -> None:
+def _build(
+    free: LaneArray, size: int, form: Ints, guess: Floats, given: Floats, model: LaneArray
+) -> None:
     """From the optimiser's numbers to weights in the usual region, and the initial state."""
     for i in range(SEASONS + form[PERIOD]):
         model[i] = guess[i] if i >= LEVEL else 1.0 if i == PHI else 0.0
@@ -152,6 +165,10 @@ def _build(free: LaneArray, form: Ints, guess: Floats, given: Floats, model: Lan
     model[LEVEL] += 4.0 * free[LEVEL]
     if form[TREND]:
         model[SLOPE] += 0.5 * free[SLOPE] / (guess[LEVEL] if form[TREND] == MULTIPLICATIVE else 1.0)
+    for i in range(SEASONS, size):  # the last index keeps their sum as it is
+        change = 2.0 * free[i] / (guess[LEVEL] if form[SEASON] == MULTIPLICATIVE else 1.0)
+        model[i] += change
+        model[size] -= change
 
 
 @inner

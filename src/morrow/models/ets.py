@@ -37,6 +37,7 @@ from morrow.kernels.ets_search import AICC, PARAMETERS, POINTS, learn_ets
 
 LONGEST_PERIOD = 400
 LONGEST_AUTOMATIC_PERIOD = 60
+CAUTION = 20.0
 _LETTERS = "NAM"
 
 
@@ -57,10 +58,12 @@ class Ets(Model):
     beta: float | None = None
     gamma: float | None = None
     phi: float | None = None
+    caution: float | None = None  # a penalty on a trend that changes; none if the trend is named
 
     def check(self) -> None:
         in_range = self.period is None or 1 <= self.period <= LONGEST_PERIOD
         self.require(in_range, f"period must be from 1 to {LONGEST_PERIOD}. Use mstl beyond")
+        self.require((self.caution or 0) >= 0, "caution cannot be negative")
         weights = [weight for weight in self._weights if weight is not None]
         self.require(all(0 <= one <= 1 for one in weights), "its weights must be from 0 to 1")
         self.require(len(self._candidates()) > 0, "a weight is given for a part that it lacks")
@@ -97,7 +100,9 @@ class Ets(Model):
         summary = np.full((len(panel), 4), np.inf)
         candidates, given = self._candidates(), np.array(self._weights, dtype=np.float64)
         seconds = (panel.lengths + period**2) * len(candidates) * 4e-7
-        inputs = (panel.values, panel.offsets, period, indices, candidates, given)
+        caution = (0.0 if self.trend else CAUTION) if self.caution is None else self.caution
+        manner = (float(caution), self.season is not None)
+        inputs = (panel.values, panel.offsets, period, indices, candidates, given, *manner)
         for_each_row(learn_ets, seconds, *inputs, forms, models, summary)
 
         needs_positive = (candidates == MULTIPLICATIVE).any(axis=1).all()
