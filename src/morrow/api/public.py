@@ -11,6 +11,7 @@ from morrow.combine.weighted import Best, Ensemble
 from morrow.core.errors import InputError
 from morrow.lagged.knn import Knn
 from morrow.lagged.linear import Linear
+from morrow.lagged.networks import Gru, Lstm, Mlp, Rnn
 from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
 from morrow.models.croston import Croston
@@ -38,14 +39,18 @@ __all__ = [
     "Ets",
     "Fitted",
     "ForecastResult",
+    "Gru",
     "InputError",
     "Knn",
     "Linear",
     "Log",
+    "Lstm",
     "Mean",
     "MinMax",
+    "Mlp",
     "Mstl",
     "Naive",
+    "Rnn",
     "SeasonalNaive",
     "Standardize",
     "Theta",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from morrow.core.arrays import Bools, Floats, Ints
-from morrow.core.panel import Panel, offsets_of
+from morrow.core.panel import Panel
 from morrow.core.threads import stop_if_abandoned
 from morrow.lagged.adjust import Arrays
 from morrow.lagged.sheet import Sheet
@@ -33,7 +33,7 @@ class Feed:
         )
         joined, rows = self._after_tail(state, sheet, age)
         cells, memory = joined.cells, state["memory"].copy()
-        gap = np.isnan(cells[rows, : sheet.driven]).any(axis=1)
+        gap = np.isnan(cells[rows, : sheet.driven]).sum(axis=1) > 0
         recent = sheet.spans.spread(sheet.spans.lengths) - sheet.spans.positions <= latest
         wanted = np.flatnonzero((age > 0) & (gap | recent))
         everywhere = self._windows(state, joined, rows[wanted], sheet.entity[wanted])
@@ -86,6 +86,6 @@ class Feed:
         reach = len(windows.sheet.cells) if self.stateful else self.lags
         last_gap = np.maximum.accumulate(np.append(-reach - 1, np.where(gap, windows.at, -reach)))
         free = (windows.at - last_gap[:-1] > reach) | (np.diff(windows.entity, prepend=-1) > 0)
-        gaps_before = offsets_of(gap)[:-1]
+        gaps_before: Ints = np.cumsum(gap) - gap
         depth = gaps_before - np.maximum.accumulate(np.where(free, gaps_before, 0))
         return np.split(np.argsort(depth, kind="stable"), np.cumsum(np.bincount(depth))[:-1])

@@ -39,7 +39,7 @@ class Knn(LagModel):
         self.require(in_range, f"k must be from 1 to {MOST_NEIGHBOURS:,}")
 
     def train(self, windows: Windows, lesson: Lesson) -> dict[str, np.ndarray]:
-        windows = windows.take(~np.isnan(windows.outputs()).any(axis=(1, 2)))
+        windows = windows.take(np.isnan(windows.outputs()).sum(axis=(1, 2)) == 0)
         windows = windows.by_date(MOST_EXAMPLES)
         model, counts = windows.model, windows.counts
         place = np.arange(len(windows)) - offsets_of(counts)[model]

@@ -78,7 +78,7 @@ class Linear(LagModel):
         factor = _cholesky(matrix, size)
         # The columns come lag by lag, so one factor holds every smaller model as well.
         left = np.maximum(total - np.cumsum(factor[..., size:] ** 2, axis=1), 1e-13 * total)
-        count = np.cumsum(np.diagonal(factor, axis1=1, axis2=2) > 0, axis=1)[..., None]
+        count: Floats = np.sign(np.diagonal(factor, axis1=1, axis2=2)).cumsum(axis=1)[..., None]
         spare = np.maximum(points - count - 2, 1e-3)
         aicc = points * np.log(left + 1e-300) + 2 * (count + 1) * points / spare
         whole = np.append(np.diff(lag[used]) > 0, True) & (lag[used] >= (self.lags or 0))

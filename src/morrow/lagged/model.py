@@ -70,7 +70,7 @@ class LagModel(Model):
         """Whether season and trend are taken care of, where `adjust` does not say."""
         return self.lags is None and not task.transformed
 
-    def scaling(self, sheet: Sheet, task: Task) -> Arrays:
+    def scaling(self, sheet: Sheet) -> Arrays:
         """The centres and scales of the columns, when nothing else is adjusted."""
         return adjust.standardizing(sheet)
 
@@ -127,7 +127,7 @@ class LagModel(Model):
         self, sheet: Sheet, task: Task, lesson: Lesson, lags: int, steps: int, pooled: bool
     ) -> Fit:
         count, columns = len(sheet), sheet.cells.shape[1]
-        state = self._adjustment(sheet, task, lesson.adjusted, lags, pooled)
+        state = self._adjustment(sheet, lesson.adjusted, lags, pooled)
         anchor = state["anchor"] if state["anchor"].size else None
         windows = Windows.for_training(adjust.adjusted(sheet, state), lags, steps, anchor, pooled)
         if lesson.start is not None and not task.tune:
@@ -151,11 +151,11 @@ class LagModel(Model):
         return Fit(state, parts=(Fit(shared=learned) if pooled else Fit(learned),))
 
     def _adjustment(
-        self, sheet: Sheet, task: Task, adjusting: bool, lags: int, pooled: bool
+        self, sheet: Sheet, adjusting: bool, lags: int, pooled: bool
     ) -> dict[str, np.ndarray]:
         state = {**adjust.no_adjustment(sheet), "clock": np.zeros(len(sheet), dtype=np.int64)}
         if not adjusting:
-            return {**state, **self.scaling(sheet, task)}
+            return {**state, **self.scaling(sheet)}
         state.update(adjust.seasonal_profiles(sheet, seasons(sheet.column(0))))
         state.update(adjust.standardizing(adjust.adjusted(sheet, state)))
         if self.anchored or pooled:

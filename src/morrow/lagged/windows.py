@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from morrow.core.arrays import Floats, Ints
-from morrow.core.panel import offsets_of
 from morrow.core.threads import stop_if_abandoned
 from morrow.lagged.sheet import Sheet
 
@@ -36,7 +35,7 @@ class Windows:
         missing = np.isnan(sheet.cells)
         wanted = sheet.since_first_observed() >= lags
         at = np.flatnonzero(wanted & ~missing[:, : sheet.targets].any(axis=1))
-        gaps, entity = offsets_of(missing.any(axis=1)), sheet.entity[at]
+        gaps, entity = np.append(0, np.cumsum(missing.any(axis=1))), sheet.entity[at]
         whole = gaps[at + 1] == gaps[at - lags]
         scarce = 2 * np.bincount(entity, whole) < np.bincount(entity)
         keep = whole | scarce[entity]
@@ -84,6 +83,22 @@ class Windows:
         for start in range(0, len(self), size):
             stop_if_abandoned()
             yield slice(start, start + size), self.take(slice(start, start + size))
+
+    def side_by_side(self, per_window: int, per_model: int) -> Iterator[tuple[Ints, Ints]]:
+        """Some models at a time, each with a row of its windows in order, padded with -1.
+
+        The arguments say how many cells of working space each needs.
+        """
+        models, starts, counts = np.unique(self.model, return_index=True, return_counts=True)
+        width = min(max(BLOCK_CELLS // per_window, 1), counts.max())
+        at_once = max(BLOCK_CELLS // (width * per_window + per_model), 1)
+        for done in range(0, counts.max(), width):
+            left = np.flatnonzero(counts > done)
+            for rows in np.split(left, np.arange(at_once, len(left), at_once)):
+                stop_if_abandoned()
+                place = np.arange(done, min(done + width, counts[rows].max()))
+                index = np.where(place < counts[rows, None], starts[rows, None] + place, -1)
+                yield models[rows], index
 
     @cached_property
     def _behind(self) -> Floats:

@@ -7,6 +7,7 @@ from morrow.combine.weighted import Best, Ensemble
 from morrow.core.settings import Settings
 from morrow.lagged.knn import Knn
 from morrow.lagged.linear import Linear
+from morrow.lagged.networks import Gru, Lstm, Mlp, Rnn
 from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
 from morrow.models.croston import Croston
@@ -28,6 +29,10 @@ EXAMPLES: dict[type[Settings], str] = {
     Arima: "arima",
     Linear: "linear",
     Knn: "knn",
+    Lstm: "lstm(lags=6, units=8, epochs=5)",
+    Gru: "gru(lags=4, units=(4,4), epochs=5, patience=2)",
+    Rnn: "diff(1) | minmax(-1,1) | rnn(lags=1, units=4, stateful=True, epochs=5, batch=1)",
+    Mlp: 'mlp(lags=12, strategy="direct", pooled=True, epochs=10)',
     Ets: "ets",
     Theta: "theta",
     Mstl: "mstl",
