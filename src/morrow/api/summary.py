@@ -37,9 +37,14 @@ class TrackRecord:
 
     @classmethod
     def measure(
-        cls, model: Guarded, panel: Panel, task: Task, levels: tuple[float, ...]
+        cls,
+        model: Guarded,
+        panel: Panel,
+        task: Task,
+        levels: tuple[float, ...],
+        rows: Ints | None = None,
     ) -> "TrackRecord | None":
-        rows = sample_rows(panel, SAMPLE_SERIES, SAMPLE_POINTS)
+        rows = sample_rows(panel, SAMPLE_SERIES, SAMPLE_POINTS) if rows is None else rows
         sample = panel.take(rows)
         room = int(np.median(sample.lengths)) // 3
         if room < 2:

@@ -65,11 +65,11 @@ class Backtest:
         sign = -1 if metric == "r2" else 1
         rows.sort(key=lambda row: len(row["model"]))  # of two that tie, the plainer comes first
         rows.sort(key=lambda row: np.nan_to_num(sign * row[metric], nan=np.inf))
-        best = self._losses(rows[0]["model"], metric)
+        best = self.losses(rows[0]["model"], metric)
         for row in rows:
-            differences = self._losses(row["model"], metric) - best
+            differences = self.losses(row["model"], metric) - best
             row["p_value"] = (
-                diebold_mariano(differences, self._overlap) if row is not rows[0] else 1.0
+                diebold_mariano(differences, self.overlap) if row is not rows[0] else 1.0
             )
             row["chosen"] = False
             row["fallbacks"] = int(sum(walk.replaced.sum() for walk in self.walks[row["model"]]))
@@ -78,7 +78,7 @@ class Backtest:
         min(plausible, key=lambda row: self._complexity(row["model"]))["chosen"] = True
         return rows
 
-    def _losses(self, spec: str, metric: str) -> Floats:
+    def losses(self, spec: str, metric: str) -> Floats:
         walks = self.walks[spec]
         return np.mean([self.truth.losses(walk.point, metric) for walk in walks], axis=0)
 
@@ -87,7 +87,7 @@ class Backtest:
         return float(np.nan_to_num(count, nan=np.inf))
 
     @property
-    def _overlap(self) -> int:
+    def overlap(self) -> int:
         step = np.diff(self.folds.cuts.max(axis=0)).max(initial=1)
         return int(-(-self.folds.horizon // step))
 

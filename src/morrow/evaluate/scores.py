@@ -48,10 +48,14 @@ class Truth:
             "bias": mean_of_known(error),
         }
         for index, level in enumerate(levels):
-            low, high = walk.bounds[..., 2 * index], walk.bounds[..., 2 * index + 1]
-            held = (low <= self.actual) & (self.actual <= high)
-            scores[f"coverage_{level:g}"] = mean_of_known(np.where(scored, held, np.nan))
+            scores[f"coverage_{level:g}"] = mean_of_known(self.held(walk, index))
         return {"n": int(scored.sum()), **{name: float(value) for name, value in scores.items()}}
+
+    def held(self, walk: Walk, level: int) -> Floats:
+        """1 where the interval of this index held the actual value, else 0; NaN if unscored."""
+        low, high = walk.bounds[..., 2 * level], walk.bounds[..., 2 * level + 1]
+        inside = (low <= self.actual) & (self.actual <= high)
+        return np.where(np.isnan(self.actual - walk.point), np.nan, inside)
 
     @cached_property
     def _variance(self) -> Floats:

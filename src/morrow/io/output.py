@@ -72,7 +72,7 @@ def write_table(frame: pl.DataFrame, path: Pathlike) -> None:
         elif suffix == ".json":
             _for_json(frame).write_json(draft)
         else:
-            _for_csv(frame).write_csv(draft)
+            for_csv(frame).write_csv(draft)
 
 
 def print_table(frame: pl.DataFrame, format: str | None = None) -> None:
@@ -86,7 +86,7 @@ def print_table(frame: pl.DataFrame, format: str | None = None) -> None:
         sys.stdout.write(_for_json(frame).write_json() + "\n")
     elif format == "csv":
         for start in range(0, max(len(frame), 1), _PRINTED_AT_ONCE):
-            part = _for_csv(frame.slice(start, _PRINTED_AT_ONCE))
+            part = for_csv(frame.slice(start, _PRINTED_AT_ONCE))
             sys.stdout.write(part.write_csv(include_header=start == 0))
     else:
         formats = listed(["table", "csv", "json"])
@@ -110,7 +110,7 @@ def _for_json(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.fill_nan(None).with_columns(map(_iso, _columns(frame, pl.Datetime)))
 
 
-def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
+def for_csv(frame: pl.DataFrame) -> pl.DataFrame:
     frame = _for_json(frame).with_columns(map(_without_formulas, _texts(frame)))
     names = _without_formulas(pl.Series(frame.columns, dtype=pl.String))
     return frame.rename(dict(zip(frame.columns, names, strict=True)))
@@ -159,7 +159,7 @@ def _as_table(frame: pl.DataFrame, most: int) -> str:
     shown = frame if len(frame) <= most else frame.head(most // 4)
     columns = []
     for column in shown:
-        cells = [plain(column.name), *_cells(column)]
+        cells = [plain(column.name), *cells_of(column)]
         width = max(map(_width, cells))
         gaps = [" " * (width - _width(cell)) for cell in cells]
         pairs = (gaps, cells) if column.dtype.is_numeric() else (cells, gaps)
@@ -178,7 +178,7 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(unicodedata.combining(letter) > 0 for letter in text)
 
 
-def _cells(column: pl.Series) -> list[str]:
+def cells_of(column: pl.Series) -> list[str]:
     if column.dtype.is_float():
         style = _number_style(column)
         return ["" if value is None else format(value, style) for value in column.fill_nan(None)]
