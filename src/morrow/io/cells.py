@@ -74,6 +74,8 @@ def trimmed(body: Table, shape: Shape) -> Table:
     """Name the columns, and drop blank rows and columns, footers, totals and repeated headers."""
     frame = body.frame.rename(dict(zip(body.names, shape.names, strict=True)))
     anchor = frame.to_series(shape.anchor)
+    if isinstance(anchor.dtype, pl.Categorical) and not look_like_dates(_categories(anchor)).all():
+        anchor = anchor.cast(pl.String)
     if anchor.dtype != pl.String:
         odd = anchor.is_null()
     elif shape.kinds[shape.anchor] == DATE:
@@ -104,6 +106,11 @@ def trimmed(body: Table, shape: Shape) -> Table:
         if filled or (title or "").strip():
             kept.append(column)
     return replace(body, frame=pl.DataFrame(kept), named=bool(shape.header))
+
+
+def _categories(column: pl.Series) -> pl.Series:
+    assert isinstance(column.dtype, pl.Categorical)
+    return column.dtype.categories.to_series().drop_nulls()
 
 
 def _blanks_as_null(column: pl.Series) -> pl.Series:

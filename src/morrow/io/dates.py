@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import polars as pl
 
 from morrow.core.arrays import Ints
 from morrow.io.grid import HOUR, MINUTE, SECOND
+from morrow.io.table import is_text
 
 # English, German, French, Spanish, Portuguese, Italian, Dutch and Nordic, without accents.
 _MONTHS = (
@@ -121,7 +122,7 @@ def folded(texts: pl.Series) -> pl.Series:
 def share_of_dates(cells: pl.Series) -> float:
     if cells.dtype in (pl.Date, pl.Datetime):
         return 1.0
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum) or cells.is_empty():
+    if not is_text(cells) or cells.is_empty():
         return 0.0
     return int(look_like_dates(cells.cast(pl.String)).sum()) / len(cells)
 
@@ -133,16 +134,19 @@ def look_like_dates(texts: pl.Series) -> pl.Series:
     return folded(texts).str.contains(DATE_LIKE)
 
 
+def iso_form(text: str | None) -> str | None:
+    return next((form for pattern, form in _ISO.items() if re.fullmatch(pattern, text or "")), None)
+
+
 def parse_iso(texts: pl.Series) -> pl.Series | None:
     """The quick way for a column that is in one plain ISO 8601 form throughout."""
-    for pattern, form in _ISO.items():
-        if re.fullmatch(pattern, texts[0] or ""):
-            times = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-            stamps = times.to_physical()
-            # %Y also takes two digits, as a year of the first century.
-            if not times.has_nulls() and stamps.to_numpy().min() > -50_000_000_000 * SECOND:
-                return stamps
-    return None
+    if (form := iso_form(texts[0])) is None:
+        return None
+    times = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    # %Y also takes two digits, as a year of the first century.
+    if times.has_nulls() or (times < datetime(100, 1, 1)).any():
+        return None
+    return times.to_physical()
 
 
 def parse_dates(texts: pl.Series, orders: tuple[str, ...]) -> list[Parsed]:

@@ -1,46 +1,53 @@
 """CSV and its kin."""
 
+import codecs
 import csv
 import io
 import re
 from collections import Counter
 from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from morrow.core.errors import InputError
-from morrow.io.cells import DATE, HEAD_ROWS, VALUE, Shape, find_shape, table_in, trimmed
+from morrow.io.cells import HEAD_ROWS, VALUE, Shape, find_shape, table_in, trimmed
+from morrow.io.dates import iso_form
 from morrow.io.names import is_code_name, is_time_name
-from morrow.io.table import Table, check_width
+from morrow.io.table import Table, as_text, check_width, is_text
 
 BULK_BYTES = 200_000  # Polars splits longer files, once their first lines have shown their shape
+HEAD_BYTES = 1_000_000
+_PLAIN_NUMBER = r"^-?(0|[1-9]\d*)(\.\d+)?(e.\d+)?$"
 _SEPARATORS = "\t;|,"
 
 
 def read_delimited(data: bytes, source: str) -> Table:
     """Read UTF-8 text."""
-    head = data[: _head_end(data)].decode()
+    if len(data) > BULK_BYTES and (table := read_in_bulk(data[:HEAD_BYTES], data, source)):
+        return table
+    text = data.decode()
+    return table_in(_split(text, _separator(text[:HEAD_BYTES]), source))
+
+
+def read_in_bulk(start: bytes, whole: bytes | Path, source: str) -> Table | None:
+    """Learn the shape from the first lines and let Polars split the rest; None if it cannot."""
+    lines = start.removeprefix(codecs.BOM_UTF8).split(b"\n", HEAD_ROWS)[:-1]
+    head = b"\n".join(lines).decode(errors="replace")
     separator = _separator(head)
-    if len(head) < len(data) and len(data) > BULK_BYTES and separator != " ":
-        cells = _split(head, separator, source)
-        shape = find_shape(cells)
-        for types in (_types(cells, shape), [pl.String] * len(shape.names)):
-            if (body := _bulk(data, cells, shape, types)) is not None:
-                return trimmed(body, shape)
-    return table_in(_split(data.decode(), separator, source))
-
-
-def _head_end(data: bytes) -> int:
-    end = 0
-    for line in range(HEAD_ROWS):
-        end = data.find(b"\n", end) + 1
-        if not end:
-            return len(data)
-        if line > 40 and end > BULK_BYTES:
-            break
-    return end
+    if len(lines) < 20 or separator == " " or head.count('"') % 2 or "\ufffd" in head:
+        return None
+    cells = _split(head, separator, source)
+    shape = find_shape(cells)
+    if shape.first >= len(cells):
+        return None
+    for types in (_types(cells, shape), [pl.String] * len(shape.names)):
+        if (body := _bulk(whole, cells, shape, types)) is not None:
+            return trimmed(body, shape)
+    return None
 
 
 def _separator(head: str) -> str:
@@ -91,41 +98,51 @@ def _split(text: str, separator: str, source: str) -> Table:
     return Table(frame, source, starts, "line", separator)
 
 
-def _types(cells: Table, shape: Shape) -> list[type[pl.DataType]]:
-    """Have Polars parse the columns whose first cells leave no doubt; it fails if later ones do."""
-    types: list[type[pl.DataType]] = []
-    for column, name, kind in zip(
-        cells.frame[shape.first :], shape.names, shape.kinds, strict=True
-    ):
+def _types(cells: Table, shape: Shape) -> list[Any]:
+    """Types for the columns whose first cells leave no doubt; the read fails if later ones do."""
+    types: list[Any] = []
+    for column, name in zip(cells.frame[shape.first :], shape.names, strict=True):
         texts = column.filter(column != "")
-        if kind == DATE and texts.str.contains(r"^\d{4}-\d\d-\d\d$").all():
-            types.append(pl.Date)
-        elif kind != VALUE or not texts.str.contains(r"^-?(0|[1-9]\d*)(\.\d+)?(e.\d+)?$").all():
-            types.append(pl.String)
+        if texts.is_empty() or not texts.str.contains(_PLAIN_NUMBER).all():
+            types.append(pl.String if shape.kinds[len(types)] == VALUE else pl.Categorical)
         elif is_code_name(name) or is_time_name(name):
-            types.append(pl.String if texts.str.contains(r"\D").any() else pl.Int64)
+            types.append(pl.String)
         else:
             types.append(pl.Float64 if cells.separator == "," else pl.String)
+        if types[-1] == pl.String and texts.str.contains(r"^[1-9]\d*$|^0$").all():
+            types[-1] = pl.Int64
+    # With no other column of labels, times do not repeat and are best parsed as they come.
+    alone = types.count(pl.Categorical) == 1 and pl.Int64 not in types
+    if alone and (form := iso_form(cells.frame[shape.first, shape.anchor])):
+        types[shape.anchor] = form
     return types
 
 
-def _bulk(data: bytes, cells: Table, shape: Shape, types: list) -> Table | None:
-    if shape.first >= len(cells):
-        return None
+def _bulk(whole: bytes | Path, cells: Table, shape: Shape, types: list[Any]) -> Table | None:
+    """A type may also be a format for times."""
     first_line = int(cells.line_numbers(np.array(shape.first)))
+    schema, columns = {}, []
+    for name, kind in zip(cells.names, types, strict=True):
+        schema[name] = kind if kind in (pl.Int64, pl.Float64) else pl.String
+        if isinstance(kind, str):
+            columns.append(pl.col(name).str.to_datetime(kind, time_unit="us", cache=False))
+        elif kind == pl.Categorical:
+            columns.append(pl.col(name).cast(pl.Categorical(pl.Categories.random())))
+    scan = pl.scan_csv(
+        whole,
+        has_header=False,
+        separator=cells.separator or ",",
+        skip_lines=first_line - 1,
+        schema=schema,
+        missing_columns="insert",
+        glob=False,
+    )
     try:
-        frame = pl.read_csv(
-            data,
-            has_header=False,
-            separator=cells.separator or ",",
-            skip_lines=first_line - 1,
-            schema=dict(zip(cells.names, types, strict=True)),
-            missing_columns="insert",
-        )
+        frame = scan.with_columns(columns).collect(engine="streaming")
     except pl.exceptions.PolarsError:
         return None
     start = cells.frame[shape.first :].head(len(frame))
     for ours, theirs in zip(start, frame.head(len(start)), strict=True):
-        if theirs.dtype == pl.String and not ours.fill_null("").equals(theirs.fill_null("")):
+        if is_text(theirs) and (as_text(ours) != as_text(theirs)).any():
             return None  # as with a space between the separator and a quote
     return replace(cells, frame=frame, lines=first_line)

@@ -144,6 +144,7 @@ class Grid:
         return stamp_label(self.stamps(np.array([step]))[0])
 
     def stamps(self, steps: Ints) -> Ints:
+        steps = steps.astype(np.int64, copy=False)
         if self.unit == "month":
             cycles, index = np.divmod(steps, len(self.days))
             months = cycles * self.stride + self.anchor
@@ -169,9 +170,9 @@ class Grid:
         weeks, slot = np.divmod(strides, WEEK // self.stride)
         return weeks * len(self.slots) + np.searchsorted(self.slots, slot, side="right") - 1
 
-    def holds(self, stamps: Ints) -> Bools:
-        """Whether each stamp is one that this grid expects."""
-        expected = self.stamps(self.locate(stamps))
+    def holds(self, stamps: Ints, steps: Ints | None = None) -> Bools:
+        """Whether each stamp is one that this grid expects; `steps` saves locating them."""
+        expected = self.stamps(self.locate(stamps) if steps is None else steps)
         if self.slack is None:
             return expected == (stamps - stamps % DAY if self.unit == "month" else stamps)
         if self.slots:

@@ -29,19 +29,28 @@ def lay_out(rows: Rows) -> Slots:
         lasts[:] = lasts.max()
     _check_size(rows, (lasts - starts + 1).sum(dtype=np.float64))
     offsets = offsets_of(lasts - starts + 1)
-    slots = (offsets[:-1] - starts)[rows.series.codes]
-    slots += rows.steps
     size = int(offsets[-1])
-    if size == len(slots) and (slots[1:] > slots[:-1]).all():
+    if size == len(rows.steps) and _in_order(rows, offsets):
         return Slots(starts, offsets, rows.columns)
+    slots = (offsets[:-1] - starts).astype(rows.steps.dtype)[rows.series.codes]
+    slots += rows.steps
     if rows.layout.aggregate:
         return Slots(starts, offsets, _aggregated(rows, slots, size))
     columns = [_scattered(column, slots, size) for column in rows.columns]
-    used = np.zeros(size, dtype=bool)
-    used[slots] = True
-    if np.count_nonzero(used) < len(slots):
+    lost = size - np.count_nonzero(np.isnan(columns[0])) < len(slots)  # to blanks or repeats
+    if lost and np.bincount(slots).max() > 1:
         _settle_repeats(rows, slots, columns)
     return Slots(starts, offsets, columns)
+
+
+def _in_order(rows: Rows, offsets: Ints) -> bool:
+    """Whether the rows, as many as there are slots, already stand in them."""
+    codes = rows.series.codes
+    if (codes[1:] < codes[:-1]).any() or (codes[offsets[:-1]] != np.arange(len(rows.series))).any():
+        return False
+    rising = rows.steps[1:] > rows.steps[:-1]
+    rising[offsets[1:-1] - 1] = True
+    return bool(rising.all() and (codes[offsets[1:] - 1] == codes[offsets[:-1]]).all())
 
 
 def _check_size(rows: Rows, steps: float) -> None:

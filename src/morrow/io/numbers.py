@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from morrow.core.arrays import Floats
-from morrow.io.table import Table
+from morrow.io.table import Table, as_array, is_text
 from morrow.io.text import counted, listed, quoted
 
 MISSING = (
@@ -68,7 +68,7 @@ def read_numbers(table: Table, name: str, decimal: str | None) -> Floats:
         raise table.error(f"column {quoted(name)} holds times, not numbers.")
     if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
         column = _parsed(table, column.cast(pl.String), decimal or ".")
-    values = column.cast(pl.Float64).to_numpy()
+    values = as_array(column.cast(pl.Float64))
     low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
     if np.isinf(low) or np.isinf(high):
         message = f"{quoted(name)} is infinite. Correct the value or leave it blank."
@@ -127,7 +127,7 @@ def _decorated(cells: pl.Series, decimal: str) -> pl.Series:
 
 def decimal_marks(table: Table, names: list[str], usual: str | None) -> dict[str, str | None]:
     """Each text column's decimal mark: from its own cells, else from the rest of the table."""
-    texts = [name for name in names if table[name].dtype in (pl.String, pl.Categorical)]
+    texts = [name for name in names if is_text(table[name])]
     found = {name: _evidence(table[name].cast(pl.String)) for name in texts}
     shown = {mark for mark, _ in found.values() if mark}
     usual = usual or (shown.pop() if len(shown) == 1 else None)
@@ -139,9 +139,11 @@ def decimal_marks(table: Table, names: list[str], usual: str | None) -> dict[str
 
 def _evidence(texts: pl.Series) -> tuple[str | None, int | None]:
     """The mark that the cells prove, or else the first row that could be read both ways."""
-    head = texts.head(1000)
-    if not texts.str.contains(",", literal=True).any() and head.str.contains(r"\.\d\d?$").any():
-        return ".", None
+    if not texts.str.contains(",", literal=True).any():
+        if texts.head(1000).str.contains(r"\.\d\d?$").any():
+            return ".", None
+        if not texts.str.contains(".", literal=True).any():
+            return None, None
     digits = tidy(texts).str.extract(r"([.,]?\d(?:[\d.,]|[ '\u2019]\d{3})*)")
     point, comma = (digits.str.contains(_WELL_FORMED[mark]) for mark in ".,")
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()

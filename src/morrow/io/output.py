@@ -94,7 +94,7 @@ def print_table(frame: pl.DataFrame, format: str | None = None) -> None:
 
 
 def _columns(frame: pl.DataFrame, *kinds: type[pl.DataType]) -> list[pl.Series]:
-    return [column for column in frame if column.dtype in kinds]
+    return [column for column in frame if column.dtype.base_type() in kinds]
 
 
 def _texts(frame: pl.DataFrame) -> list[pl.Series]:

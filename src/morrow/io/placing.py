@@ -11,6 +11,7 @@ from morrow.io.table import Table
 from morrow.io.timeline import Timeline
 
 MAX_STEPS_PER_TIME = 100  # a grid may be this much longer than the number of distinct times
+_BLOCK = 2**15  # stamps at a time, so that the work stays in the cache
 _FREE_STEPS = 100_000  # and with --freq or --aggregate, always this long
 
 
@@ -47,20 +48,23 @@ def choose_grid(table: Table, timeline: Timeline, freq: str | None, aggregate: s
     return replace(grid.loosened() if aggregate else grid, zone=zone)
 
 
-def place(table: Table, timeline: Timeline, grid: Grid, merging: bool) -> Ints:
-    """The step of each of the timeline's stamps."""
-    stamps = timeline.stamps
+def place(table: Table, timeline: Timeline, grid: Grid, merging: bool) -> np.ndarray:
+    """The step of each row."""
     if timeline.freq and grid.unit == "month":
         grid = grid.loosened()  # "2024-03" is on a grid of month ends too
-    if not merging and not (held := grid.holds(stamps)).all():
-        stray = stamps[np.argmin(held)]
-        near = grid.label(grid.locate(np.array([stray]))[0])
-        raise table.error(
-            f"{_label(timeline, stray)} is off the grid of the other times ({grid.name}, as in "
-            f"{near}). Correct it, or merge rows into periods with --aggregate and --freq.",
-            timeline.row_at(stray),
-        )
-    return grid.locate(stamps)
+    ends = grid.locate(timeline.distinct[[0, -1]])
+    steps = np.empty(len(timeline.stamps), np.int32 if abs(ends).max() < 2**30 else np.int64)
+    for start in range(0, len(steps), _BLOCK):
+        stamps = timeline.stamps[start : start + _BLOCK]
+        steps[start : start + _BLOCK] = located = grid.locate(stamps)
+        if not merging and not (held := grid.holds(stamps, located)).all():
+            stray, near = stamps[np.argmin(held)], grid.label(located[np.argmin(held)])
+            raise table.error(
+                f"{_label(timeline, stray)} is off the grid of the other times ({grid.name}, as "
+                f"in {near}). Correct it, or merge rows into periods with --aggregate and --freq.",
+                timeline.row_at(stray),
+            )
+    return steps if len(steps) == len(table) else steps[timeline.codes]
 
 
 def check_span(table: Table, timeline: Timeline, grid: Grid, chosen: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from morrow.core.arrays import Floats, Ints
+from morrow.core.arrays import Ints
 from morrow.core.panel import Panel, offsets_of
 from morrow.io.dataset import Dataset, keys_of
 from morrow.io.layout import Layout
@@ -81,13 +81,8 @@ def _whole_panel(layout: Layout, slots: Slots) -> tuple[Panel, Ints]:
         values, regressors = np.stack(slots.columns[:targets])[target, slot], regressors[slot]
     keys = np.zeros(len(offsets) - 1, dtype=np.uint64)
     parts = (np.ascontiguousarray(part) for part in np.hsplit(regressors, [known]))
-    panel = Panel(_owned(values), offsets, keys, next(parts), next(parts), layout.periods)
+    panel = Panel(values, offsets, keys, next(parts), next(parts), layout.periods)
     return panel, np.repeat(slots.starts, targets)
-
-
-def _owned(values: Floats) -> Floats:
-    """Polars lends read-only views, perhaps of the user's own array; kernels take neither."""
-    return np.require(values, requirements=["C", "W"])
 
 
 def _ids(rows: Rows) -> pl.Series:

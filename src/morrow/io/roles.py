@@ -5,6 +5,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
+from morrow.core.arrays import Ints
 from morrow.io.dates import MONTH_NUMBERS, WEEKDAY, folded, share_of_dates
 from morrow.io.names import calendar_part, is_code_name, is_counter_name, is_series_name
 from morrow.io.numbers import share_of_numbers
@@ -71,6 +72,9 @@ def find_ids(
         labels = [name for name in labels if _could_be_id(table, name, 3)]
         return _needed(table, [name for name in labels if _is_grouped(table, name)], None)
     labels = [name for name in labels if _could_be_id(table, name, 1.5)]
+    crowded = len(table) >= 2 * len(timeline.distinct)
+    if crowded and len(labels) == len(amounts) == 1 and not merging:
+        return labels
     ids = _needed(table, labels, timeline)
     cells = _distinct(table, ids, timeline)
     if cells < 0.8 * len(table):
@@ -148,12 +152,15 @@ def _density(table: Table, names: list[str], timeline: Timeline) -> float:
     return len(table) / (last - first + 1).sum()
 
 
-def extremes(series: Coded, per_row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def extremes(series: Coded, per_row: np.ndarray) -> tuple[Ints, Ints]:
     """The least and greatest entry of each series."""
-    low = np.full(len(series), per_row.max())
-    high = np.full(len(series), per_row.min())
-    np.minimum.at(low, series.codes, per_row)
-    np.maximum.at(high, series.codes, per_row)
+    if len(series) == 1 or (series.codes[1:] >= series.codes[:-1]).all():
+        starts = np.searchsorted(series.codes, np.arange(len(series), dtype=series.codes.dtype))
+        low, high = np.minimum.reduceat(per_row, starts), np.maximum.reduceat(per_row, starts)
+    else:
+        low, high = np.full(len(series), per_row.max()), np.full(len(series), per_row.min())
+        np.minimum.at(low, series.codes, per_row)
+        np.maximum.at(high, series.codes, per_row)
     return low.astype(np.int64), high.astype(np.int64)
 
 

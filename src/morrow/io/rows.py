@@ -139,7 +139,7 @@ def _rows(
     if timeline is None:
         steps = _row_numbers(series)
     else:
-        steps = place(table, timeline, layout.grid, bool(layout.aggregate))[timeline.codes]
+        steps = place(table, timeline, layout.grid, bool(layout.aggregate))
         series = roles.respelled(table, series, steps)
     saved_names = (*layout.exog, *layout.past)
     regressors = {

@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import os
+import re
 import sys
 import zipfile
 import zlib
@@ -15,13 +16,14 @@ import polars as pl
 
 from morrow.core.errors import InputError
 from morrow.io.cells import table_in
-from morrow.io.delimited import read_delimited
+from morrow.io.delimited import BULK_BYTES, HEAD_BYTES, read_delimited, read_in_bulk
 from morrow.io.frames import frame_of, frame_of_json, simplified
 from morrow.io.table import Table
 from morrow.io.text import listed, plain, quoted
 
 MAX_BYTES = 8 * 2**30
 MAX_UNPACKED_BYTES = 2 * 2**30
+_JSON = re.compile(rb'\s*(\{|\[\s*([-\d"{\[\]]|null))')
 _ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
 _ENCODINGS += ["cp949", "big5", "latin_1"]
 
@@ -45,12 +47,19 @@ def _load_path(name: str | os.PathLike[str], sheet: str | None) -> Table:
     if name == "-":
         return _load_bytes(sys.stdin.buffer.read(), "standard input", sheet)
     path = Path(name).expanduser()
+    source = plain(path.name)
     try:
         if path.is_dir():
             return _load_folder(path)
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is past the limit of {MAX_BYTES >> 30} GiB. Split it by id.")
-        return _load_bytes(path.read_bytes(), plain(path.name), sheet)
+        if sheet is None and path.stat().st_size > BULK_BYTES:
+            with path.open("rb") as file:
+                start = file.read(HEAD_BYTES)
+            # Polars maps the file, which saves a copy. An absolute path is never taken for a URL.
+            if _is_delimited(start) and (table := read_in_bulk(start, path.resolve(), source)):
+                return table
+        return _load_bytes(path.read_bytes(), source, sheet)
     except OSError as error:
         mend = " Download it first." if "://" in str(name) else " Check the path."
         raise InputError(f"Cannot read {quoted(name)}: {error.strerror}.{mend}") from None
@@ -90,12 +99,15 @@ def _load_bytes(data: bytes, source: str, sheet: str | None) -> Table:
     if data.startswith(b"PAR1"):
         return _load_parquet(data, source)
     data = _as_utf8(data, source).removeprefix(codecs.BOM_UTF8)
-    start = data[:1000].lstrip()
-    if not start and not data.strip():
+    if not data or data.isspace():
         raise InputError(f"{source} is empty.")
-    if start.startswith(b"{") or (start.startswith(b"[") and not start[1:2].isalpha()):
+    if _JSON.match(data):
         return Table(frame_of_json(_parse_json(data, source)), source, line_word="record")
     return read_delimited(data, source)
+
+
+def _is_delimited(start: bytes) -> bool:
+    return not (b"\0" in start or _JSON.match(start.removeprefix(codecs.BOM_UTF8)))
 
 
 def _as_utf8(data: bytes, source: str) -> bytes:

@@ -12,6 +12,9 @@ from morrow.core.errors import InputError
 from morrow.io.text import listed, plain, quoted
 
 MAX_COLUMNS = 100_000
+_NUMBERED = (pl.Date, pl.Categorical, pl.Enum)
+_SAMPLE = 300
+_HEAD = 2000  # rows that show how a column is ordered
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,44 +26,26 @@ class Coded:
 
     @classmethod
     def of(cls, column: pl.Series) -> "Coded":
-        head = column.head(2000)
-        if len(column) > len(head) and (head != head.shift()).sum() < len(head) // 3:
-            runs = column.rle().struct.unnest()  # hashing each run once is much cheaper
-            coded = cls._hashed(runs["value"])
-            return cls(coded.levels, np.repeat(coded.codes, runs["len"].to_numpy()))
-        return cls._hashed(column)
-
-    @classmethod
-    def _hashed(cls, column: pl.Series) -> "Coded":
-        if (
-            (column.dtype.is_integer() or column.dtype == pl.Date)
-            and len(column)
-            and not column.has_nulls()
-        ):
-            numbers = column.to_physical().to_numpy()
+        whole = column.dtype.is_integer() or column.dtype.base_type() in _NUMBERED
+        if whole and len(column) > _HEAD and not column.has_nulls():
+            numbers = as_array(column.to_physical())
             low, high = int(numbers.min()), int(numbers.max())
-            if high - low < 4 * len(numbers) + 50_000 and numbers.itemsize >= 4:
-                return cls._indexed(column, numbers - low, high - low + 1)
-        levels = column.unique(maintain_order=True)
-        order = pl.int_range(len(levels), dtype=pl.Int32, eager=True)
-        if len(levels) == len(column):
-            return cls(levels, order.to_numpy())
-        return cls(levels, column.replace_strict(levels, order, return_dtype=pl.Int32).to_numpy())
-
-    @classmethod
-    def _indexed(cls, column: pl.Series, numbers: np.ndarray, span: int) -> "Coded":
-        first = np.full(span, len(numbers), dtype=np.int32)
-        np.minimum.at(first, numbers, np.arange(len(numbers), dtype=np.int32))
-        rows = np.sort(first[first < len(numbers)])
-        first[numbers[rows]] = np.arange(len(rows))
-        return cls(column.gather(rows), first[numbers])
+            if 0 <= low <= high < 4 * len(numbers):
+                rows, codes = _by_index(numbers, low, high)
+                return cls(column.gather(rows), codes)
+        head = column.head(_HEAD)
+        if len(column) > _HEAD and head.rle_id()[-1] < _HEAD // 4:
+            runs = column.rle().struct.unnest()  # hashing each run once is much cheaper
+            levels, codes = _by_hash(runs["value"])
+            return cls(levels, np.repeat(codes, runs["len"].to_numpy()))
+        return cls(*_by_hash(column))
 
     def __len__(self) -> int:
         return len(self.levels)
 
     def relabelled(self, levels: pl.Series) -> "Coded":
         """Give each level a new value, merging those that become equal."""
-        if levels.equals(self.levels):
+        if levels.equals(self.levels, check_dtypes=True):
             return self
         merged = Coded.of(levels)
         same = len(merged) == len(self)
@@ -85,6 +70,31 @@ class Coded:
         return int(np.argmax(wanted[self.codes]))
 
 
+def _by_hash(column: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    levels = column.unique(maintain_order=True)
+    codes = pl.int_range(len(levels), dtype=pl.Int32, eager=True)
+    if len(levels) < len(column):
+        codes = column.replace_strict(levels, codes, return_dtype=pl.Int32)
+    return levels, codes.to_numpy()
+
+
+def _by_index(numbers: np.ndarray, low: int, high: int) -> tuple[Ints, np.ndarray]:
+    """The row where each small number first appears, and each row's code. No hashing."""
+    changed = np.append(True, numbers[1:] != numbers[:-1])
+    in_runs = np.count_nonzero(changed) < len(numbers) // 4
+    starts = np.flatnonzero(changed) if in_runs else None
+    keys = numbers if starts is None else numbers[starts]
+    first = np.full(high + 1, len(keys), dtype=np.int32)
+    for stop in (min(len(keys), 50 * _HEAD), len(keys)):  # most often the top shows them all
+        if first[low:].max() == len(keys):
+            np.minimum.at(first, keys[:stop], np.arange(stop, dtype=np.int32))
+    rows = np.sort(first[first < len(keys)]).astype(np.int64)
+    first[keys[rows]] = np.arange(len(rows))
+    if starts is None:
+        return rows, first[keys]
+    return starts[rows], np.repeat(first[keys], np.diff(starts, append=len(numbers)))
+
+
 @dataclass(eq=False)
 class Table:
     frame: pl.DataFrame
@@ -98,6 +108,7 @@ class Table:
     def __post_init__(self) -> None:
         check_width(self.frame.width, self.source)
         self._labels: dict[str, Coded] = {}
+        self._samples: dict[str, pl.Series] = {}
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -116,12 +127,14 @@ class Table:
             self._labels[name] = coded.relabelled(as_text(coded.levels))
         return self._labels[name]
 
-    def sample(self, name: str, size: int = 300) -> pl.Series:
+    def sample(self, name: str) -> pl.Series:
         """Cells from all over a column, without the empty ones."""
-        column = self[name].drop_nulls()
-        if len(column) <= size:
-            return column
-        return column.gather(np.linspace(0, len(column) - 1, size).astype(np.int64))
+        if name not in self._samples:
+            column = self[name].drop_nulls()
+            if len(column) > _SAMPLE:
+                column = column.gather(np.linspace(0, len(column) - 1, _SAMPLE).astype(np.int64))
+            self._samples[name] = column
+        return self._samples[name]
 
     def line_numbers(self, rows: Ints) -> Ints:
         return rows + self.lines if isinstance(self.lines, int) else self.lines[rows]
@@ -154,6 +167,15 @@ def check_width(width: int, source: str) -> None:
             f"{source}: {width:,} columns are past the limit of {MAX_COLUMNS:,}. "
             "Put the series one below the other, with an id column."
         )
+
+
+def is_text(column: pl.Series) -> bool:
+    return column.dtype.base_type() in (pl.String, pl.Categorical, pl.Enum)
+
+
+def as_array(column: pl.Series) -> np.ndarray:
+    """A fresh array. NumPy gets large blocks of memory several times faster than Polars does."""
+    return np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()])
 
 
 def as_text(values: pl.Series) -> pl.Series:

@@ -15,7 +15,7 @@ from morrow.io.layout import DATE_ORDERS
 from morrow.io.names import calendar_part, is_counter_name, is_only_time_name, is_time_name
 from morrow.io.numbers import share_of_numbers
 from morrow.io.spacing import evenness
-from morrow.io.table import Coded, Table, as_text, squashed
+from morrow.io.table import Coded, Table, as_array, as_text, squashed
 from morrow.io.text import listed, quoted
 
 _EXCEL_1970 = 25569
@@ -104,11 +104,10 @@ def _clock_columns(table: Table, free: list[str], day: str) -> list[str]:
     if cells.str.contains(r":").any() and not cells.str.contains(r"00:00(:00(\.0+)?)?$").all():
         return []
     for name in free:
-        if name != day and table[name].dtype in (pl.String, pl.Categorical, pl.Datetime):
+        if name != day and not table[name].dtype.is_numeric():
             cells = as_text(table.sample(name))
             clocks = cells.str.contains(r"(?i)^(1899-12-3. )?\d\d?(:\d\d|\.\d\d\.\d\d| ?[ap]m$)")
-            repeated = table[day].n_unique() < len(table)
-            if clocks.sum() > len(cells) / 2 and repeated:
+            if clocks.sum() > len(cells) / 2 and table[day].n_unique() < len(table):
                 return [name]
     parts = {calendar_part(name): name for name in free if name != day}
     if "hour" not in parts:
@@ -194,7 +193,7 @@ def _from_temporal(table: Table, column: pl.Series, wanted_zone: str | None) -> 
         times = times.dt.convert_time_zone(zone)
         offsets = (times.dt.base_utc_offset() + times.dt.dst_offset()).dt.total_microseconds()
         times = times.dt.replace_time_zone(None)
-    stamps = times.cast(pl.Datetime("us")).to_physical().to_numpy()
+    stamps = as_array(times.cast(pl.Datetime("us")).to_physical())
     return Timeline(
         stamps, coded.codes, zone=zone, offsets=None if offsets is None else offsets.to_numpy()
     )

@@ -47,8 +47,8 @@ def _periods_across(table: Table) -> tuple[str, pl.Series] | None:
         return None
     lower = folded(names)
     parts = {calendar_part(name) for name in table.names[:20]}
-    dated = any(share_of_dates(table.sample(name, 20)) > 0.5 for name in table.names[:8])
-    first = table.sample(table.names[0], 20).cast(pl.String)
+    dated = any(share_of_dates(table.sample(name)) > 0.5 for name in table.names[:8])
+    first = table.sample(table.names[0]).cast(pl.String)
     yearly = "year" in parts or first.str.contains(r"^(1[89]|20)\d\d$").all()
     periods = look_like_dates(names) | names.str.contains(r"^(19|20)\d\d[01]\d([0-3]\d)?$")
     months = lower.str.strip_chars(".").is_in(list(MONTH_NUMBERS))
