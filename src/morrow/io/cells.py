@@ -52,13 +52,17 @@ def find_shape(cells: Table) -> Shape:
     if not (columns >= VALUE).any():
         raise cells.error("found no rows of numbers. Check that this is the file with the data.")
     first = _first_data_row(kinds, columns)
-    rows = head.head(first + 1).rows()
+    rows = head.head(first + 2).rows()
     top: int | None
     if _is_header_of_numbers(rows[first], kinds[first:], columns):
-        top, first = first, first + 1
+        below = kinds[first + 1, columns == VALUE]  # perhaps quarters, under their years
+        top = first + bool((below == TEXT).mean() > 0.8 and first + 2 < len(kinds))
+        first = top + 1
     else:
         top = _header_row(rows[:first], kinds[first:], columns)
     header = [] if top is None else list(rows[top])
+    if header[-1:] == [None] and rows[first][0] == "1" and None not in rows[first]:
+        header = ["", *header[:-1]]  # R gives its row names no header
     names = [(cell or "").strip() for cell in header] or [""] * head.width
     names[0] = names[0].removeprefix("# ")
     used = {top}
@@ -90,8 +94,8 @@ def trimmed(body: Table, shape: Shape) -> Table:
             body.notes.append(f"Skipped {body.place(*rows[junk])} ({quoted(example)}): not data.")
         keep = np.ones(len(frame), dtype=bool)
         keep[rows[blank | junk]] = False
-        body = replace(body, lines=body.line_numbers(np.flatnonzero(keep)))
-        frame = frame.filter(keep)
+        body = replace(body, frame=frame).filtered(keep)
+        frame = body.frame
     columns = [_blanks_as_null(column) for column in frame]
     titles = shape.header or [""] * len(columns)
     kept = []
@@ -137,6 +141,9 @@ def _kinds(frame: pl.DataFrame) -> np.ndarray:
 def _column_kinds(kinds: np.ndarray) -> np.ndarray:
     """The commonest kind in each column, judged on the rows that hold a value or a date."""
     rows = kinds[(kinds >= VALUE).any(axis=1)]
+    across = (rows == DATE).sum(axis=1) > np.maximum(1, (rows != BLANK).sum(axis=1) / 2)
+    if across.sum() <= len(rows) / 2:  # a header of dates
+        rows = rows[~across]
     rows = rows[len(rows) // 4 :]  # away from titles and headers
     counts = np.stack([(rows == kind).sum(axis=0) for kind in (TEXT, VALUE, DATE)])
     common = DATE - np.argmax(counts[::-1], axis=0)
@@ -155,7 +162,7 @@ def _first_data_row(kinds: np.ndarray, columns: np.ndarray) -> int:
     values, words = (kinds[:, columns >= VALUE] >= VALUE), kinds[:, columns >= VALUE] == TEXT
     data = (anchor >= VALUE) | ((anchor == BLANK) & values.any(axis=1) & ~words.any(axis=1))
     if (columns >= VALUE).sum() > 1:
-        data &= (values.sum(axis=1) > 1) | ~words.any(axis=1)
+        data &= (values.sum(axis=1) > 1) | ~words.any(axis=1) | (anchor == DATE)
     if not data.any():
         return int(np.argmax(values.any(axis=1)))
     # Details of an export can look like data, but a full header comes after them.
@@ -172,26 +179,25 @@ def _first_data_row(kinds: np.ndarray, columns: np.ndarray) -> int:
 
 def _is_header_of_numbers(row: tuple, kinds: np.ndarray, columns: np.ndarray) -> bool:
     """Years or dates across the top, or the ",0,1,2" that pandas writes."""
-    if len(kinds) < 2:
+    if len(kinds) < 2 or (kinds[0, columns == DATE] == DATE).any():
         return False
-    cells = [(cell or "").strip() for cell, kind in zip(row, columns, strict=True) if kind == VALUE]
-    if (kinds[0, columns == VALUE] == DATE).sum() > max(1, len(cells) / 2):
+    if (kinds[0, columns == VALUE] == DATE).sum() > (columns == DATE).any():
         return True
-    numbers = [
-        int(cell[:-2] if cell.endswith(".0") else cell)
-        for cell in cells
-        if re.fullmatch(r"\d{1,8}(\.0)?", cell)
-    ]
+    cells = [(cell or "").strip() for cell, kind in zip(row, columns, strict=True) if kind == VALUE]
+    wholes = [re.fullmatch(r"(\d{1,8})(\.0| ?[(\[].*|[*a-z])?", cell) for cell in cells]
+    numbers = [int(match[1]) for match in wholes if match]
     steps = np.diff(numbers)
-    if not (row[0] or "").strip() and kinds[1:, 0].all() and len(numbers) >= len(cells) - 1:
-        return columns[0] == DATE or (columns[0] == VALUE and numbers == list(range(len(numbers))))
-    if (columns == DATE).any() and kinds[0, _anchor(columns)] == DATE:
-        return False
+    if not (row[0] or "").strip() and kinds[1:, 0].all() and numbers:
+        index = columns[0] == VALUE and numbers == list(range(len(numbers)))
+        if columns[0] == DATE or index:
+            return True
     periods = all(re.fullmatch(r"(1[89]|20)\d\d([01]\d([0-3]\d)?)?", str(n)) for n in numbers)
-    if periods and len(numbers) >= 3:
-        return bool(
-            ((steps > 0).all() or (steps < 0).all()) and np.median(abs(steps)) in (1, 5, 7, 10)
-        )
+    if periods and len(numbers) == 2:
+        return bool(abs(steps[0]) == 1 and kinds[0, 0] <= TEXT)
+    if periods and len(numbers) > 2:
+        ordered = (steps >= 0).all() or (steps <= 0).all()
+        even = np.isin(abs(steps), (1, 2, 5, 10)).sum() > np.count_nonzero(steps) / 2
+        return bool(ordered and (even or numbers[0] > 9999))
     return len(numbers) > 4 and numbers[0] <= 1 and bool((steps == 1).all()) and kinds[0, 0] == TEXT
 
 
@@ -232,22 +238,21 @@ def _junk(odd: pl.DataFrame, rows: np.ndarray, length: int, shape: Shape) -> tup
     texts = texts.fill_null("").str.strip_chars()
     anchor = kinds[:, shape.anchor]
     blank = (texts == "").to_numpy()
-    no_values = ~(kinds[:, shape.kinds >= VALUE] >= VALUE).any(axis=1)
+    dated = shape.kinds[shape.anchor] == DATE
+    no_values = ~(kinds[:, shape.kinds == VALUE] >= VALUE).any(axis=1)
+    stamped = (kinds[:, shape.kinds == DATE] == DATE).any(axis=1)
     total = texts.str.contains(_TOTAL).to_numpy() & (anchor < VALUE)
     header = " ".join(cell for cell in shape.header if cell is not None).strip()
     junk = ((texts == header) | texts.str.contains(r"^(# |```)")).to_numpy()
-    if shape.kinds[shape.anchor] == DATE:
-        junk = junk | no_values | total
-    else:
-        junk = junk | (total & (anchor == TEXT))
+    junk = junk | ((no_values | total) & ~stamped if dated else total & (anchor == TEXT))
     labelled = (kinds[:, shape.kinds == TEXT] == TEXT).any(axis=1)
     worded = ~odd.to_series(shape.anchor).str.contains(r"\d").fill_null(False).to_numpy()
-    unstamped = (anchor == BLANK) & ~labelled & (shape.kinds[shape.anchor] == DATE)
+    unstamped = (anchor == BLANK) & ~labelled & dated
     footer = blank | junk | ((anchor == TEXT) & (no_values | worded)) | unstamped
     footer |= no_values & labelled & ((kinds != BLANK).sum(axis=1) == 1) & (odd.width > 2)
     at_end = rows == np.arange(length - len(rows), length)
-    footer = np.logical_and.accumulate((footer & at_end)[::-1])[::-1]
-    if (shape.kinds != BLANK).sum() == 1 and blank.sum() < length / 3:
+    footer = np.logical_and.accumulate((footer & at_end & ~stamped)[::-1])[::-1]
+    if (shape.kinds != BLANK).sum() == 1 and (blank & ~footer).sum() < length / 3:
         blank = blank & footer  # in a bare column of numbers, an empty line is a gap
         return blank, (junk | footer) & (texts != "").to_numpy()
     return blank, (junk | footer) & ~blank

@@ -16,6 +16,7 @@ from morrow.io.regressors import holiday_columns
 from morrow.io.rows import rows_like
 from morrow.io.sources import load
 from morrow.io.text import listed, plain, quoted
+from morrow.io.time_columns import find_time_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +103,9 @@ class Dataset:
             raise InputError("--future gives the future of regressors. Name them with --exog.")
         table = load(data)
         ids = layout.id if any(map(table.matching, layout.id)) else ()
-        timed = layout.time and len(table.names) > len(ids) + len(layout.exog)
+        others = set(table.names) - {table.matching(name) for name in (*ids, *layout.exog)}
+        found = find_time_columns(table, [name for name in table.names if name in others])
+        timed = layout.time and (found or all(map(table.matching, layout.time)))
         grid = layout.grid if timed else replace(layout.grid, unit="step")
         like = replace(
             layout, grid=grid, time=layout.time if timed else (), id=ids, target=(), past=()

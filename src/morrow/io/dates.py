@@ -29,14 +29,39 @@ _MONTHS = (
 MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
 WEEKDAY = (
     r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
-    r"|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche"
+    r"|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch"
+    r"|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche"
 )
-_FILLER = rf"\b(?:{WEEKDAY}|de|of|fy|cy|year|ending|ended|commencing|beginning|at)\b"
+_SHORT_WEEKDAY = "mo|di|mi|do|fr|sa|so"
+_FILLER = (
+    rf"\b(?:{WEEKDAY}|{_SHORT_WEEKDAY}|de|of|fy|cy|year|ending|ended|commencing|beginning|at)\b"
+)
 _CLOCK = (
     r"(?:^|[ t_,]+)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     r" ?(?P<half>[ap])?|(?: ?(?P<only_half>[ap])))(?:\.?m\.?)?"
     r" ?(?P<zone>z|utc|gmt|uhr|[a-z]{1,3}t)? ?(?:(?P<sign>[+-])(?P<east>\d\d?):?(?P<part>\d\d)?)?$"
 )
+_CLOCK_SPELLINGS = {
+    r"(\d:\d\d) - .*|^(.{7,})(?: (?:to|-|\u2013) |/\d{4}-).{5,}$": "$1$2",  # a range, by its start
+    r"^(\d{8})[t :]?(\d\d)(\d\d)(\d\d)(z?)$": "$1 $2:$3:$4$5",
+    r"^(\d{8})[t :]?(\d\d)(\d\d)(z?)$": "$1 $2:$3$4",
+    r"^(\d{8}|\d{4}-\d\d-\d\d)[t ]?(\d\d)$": "$1 $2:00",
+    r"(\d{4}):(\d\d:\d\d)": "$1 $2",
+    r"(\d{4}) (\d\d?)[.h](\d\d)$": "$1 $2:$3",
+    r"^(.*) (\d\d:\d\d:\d\d.*) (\d{4})$": "$1 $3 $2",
+}
+_DAY_SPELLINGS = {
+    r" ?[(\[]\w+[)\]]$": "",
+    r"(\d)(?:st|nd|rd|th|er)\b": "$1",
+    r"^([qth]\d)(\d{4}|\d\d)$": "$1 $2",
+    r"^fy ?(\d\d)$": "yy $1",
+    r"(\d)([a-z])": "$1 $2",
+    r"([a-z])(\d)": "$1 $2",
+    _FILLER: "",
+    r"[^a-z0-9]+": " ",
+    r"^ | $": "",
+    r"^(?:week|w ?[ce]) (\d+ \w+ \d+|[a-z]+ \d+ \d+)$|(\d) [per]$": "$1$2",
+}
 _ISO = {
     r"\d{4}-\d\d-\d\d": "%Y-%m-%d",
     r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d": "%Y-%m-%d %H:%M:%S",
@@ -45,7 +70,8 @@ _ISO = {
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+": "%Y-%m-%dT%H:%M:%S%.f",
 }
 _FIELDS = {
-    "Y": r"(?P<year>[12]\d{3})",
+    "Y": r"(?P<year>(?:1[5-9]|2[0-2])\d\d)",
+    "F": r"yy (?P<year>\d\d)",
     "y": r"(?P<year>\d\d?)",
     "A": r"(?P<year>[12]\d{3}|\d\d)",
     "m": r"(?P<month>\d\d?)",
@@ -54,6 +80,7 @@ _FIELDS = {
     "d": r"(?P<day>\d\d?)",
     "D": r"(?P<day>\d\d)",
     "j": r"d (?P<ordinal>\d{1,3})",
+    "J": r"(?P<ordinal>\d{3})",
     "n": r"m (?P<month>\d\d?)",
     "q": r"(?:q|qtr|quarter|quartal|t|k|kv) 0?(?P<quarter>[1-4])",
     "Q": r"(?P<quarter>[1-4]) (?:q|qtr|quarter|quartal|t|trimestre)",
@@ -76,7 +103,7 @@ _FORMS: tuple[str, ...] = (
     "Y b d",
     "Y n",
 )
-_FORMS += ("A q", "q A", "Y Q", "Q A", "Y h", "h Y", "A w", "w A", "Y w d", "Y j")
+_FORMS += ("A q", "q A", "Y Q", "Q A", "Y h", "h Y", "A w", "w A", "Y w d", "Y j", "Y J", "F")
 _FORMS_BY_ORDER = {
     "dmy": ("d m Y", "d m y", "d b y", "b d y", "DMY", "m y", "b y", "y b"),
     "mdy": ("m d Y", "m d y", "d b y", "b d y", "MDY", "m y", "b y", "y b"),
@@ -91,15 +118,25 @@ _FREQUENCIES = {"day": None, "ordinal": None, "week": "W", "month": "M", "quarte
 _FREQUENCIES |= {"half": "6M", "year": "Y"}
 
 # A quick look that tells dates from numbers and words, without saying that they are valid.
-DATE_LIKE = (
-    r"(?i)^\D{0,16}\d{1,4}(?:[-/]\d{1,4}|\. ?\d\d?\. ?\d{2,4})(?:$|[-/ T,_.])|^\d{4} ?[年년]"
-    r"|^(?:fy ?)?\d{2,4}[-/ .:]*(?:[qtmwhsk]|kw|qtr|quarter|week) ?\d\d?\b"
-    r"|^(?:(?:[qthw]|kw|wk|qtr|quarter|week) ?\d\d?|[1-4](?:st|nd|rd|th|\.)? ?(?:q|quart[ea][rl]))"
-    r"[-/ ,']*(?:fy ?)?(?:(?:19|20)\d\d|\b\d\d)\W*$|^(?:q[1-4]|[1-4]q)(?:fy)?\d\d$"
-    r"|^fy ?\d{2,4}$|^\d{8}T\d|^0\d\.\d{4}$"
-    r"|^(?:\p{L}+\.?,? )?(?:\d{1,4}(?:st|nd|rd|th)?[-/. ]*(?:de |of )?(?:MONTH)\.?(?:$|[-/ ,'\d])"
-    r"|(?:MONTH)[-/. ,']*(?:de )?\d)"
-).replace("MONTH", "|".join(MONTH_NUMBERS))
+_LEAD = (
+    rf"(?:(?:{WEEKDAY}|{_SHORT_WEEKDAY}|w/?[ce]|week|fy|year)\.?,? ?"
+    r"(?:of |ending |commencing |beginning )?)?"
+)
+_MONTH = f"(?:{'|'.join(MONTH_NUMBERS)})"
+DATE_LIKE = "^(?:{})".format(
+    "|".join(
+        [
+            _LEAD + r"\d{1,4}(?:[-/]\d{1,4}|\. ?\d\d?\. ?\d{2,4})(?:$|[-/ t,_.*])",
+            _LEAD + rf"\d{{1,4}}(?:st|nd|rd|th|er)?[-/. ]*(?:de |of )?{_MONTH}\.?(?:$|[-/ ,'\d])",
+            _LEAD + _MONTH + r"[-/. ,']*(?:de )?\d",
+            r"(?:fy ?)?\d{2,4}[-/ .:]*(?:[qtmwhsk]|kw|qtr|quarter|week) ?\d\d?\b",
+            r"(?:(?:[qthw]|kw|wk|qtr|quarter|week) ?\d\d?|[1-4](?:st|nd|rd|th|\.)? ?q(?:uart..)?)"
+            r"[-/ ,']*(?:fy ?)?(?:(?:19|20)\d\d|\b\d\d)\W*$",
+            r"(?:q[1-4]|[1-4]q)(?:fy)?\d\d$|fy ?\d{2,4}$",
+            r"\d{4} ?[年년]|\d{4}:\d\d?$|\d{8}[t: ]\d|0\d\.\d{4}$",
+        ]
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -153,10 +190,7 @@ def parse_dates(texts: pl.Series, orders: tuple[str, ...]) -> list[Parsed]:
     """Every different reading of the texts, one for each order of day, month and year."""
     if (stamps := parse_iso(texts)) is not None:
         return [Parsed(stamps)]
-    texts = folded(texts).str.replace(r"^(\d{8})[t ]?(\d\d)(\d\d)(\d\d)?(z?)$", "$1 $2:$3:0$4$5")
-    texts = texts.str.replace(r":0(\d\d)(z?)$", ":$1$2").str.replace(r":0(z?)$", "$1")
-    texts = texts.str.replace(r"^(\d{8}|\d{4}-\d\d-\d\d)[t ]?(\d\d)$", "$1 $2:00")
-    texts = texts.str.replace(r"(\d:\d\d) - .*", "$1")  # an interval is known by its start
+    texts = _respelled(folded(texts), _CLOCK_SPELLINGS)
     clock, offsets = parse_clocks(texts)
     days = texts.str.replace(_CLOCK, "")
     distinct = days.unique(maintain_order=True)
@@ -197,20 +231,31 @@ def parse_clocks(texts: pl.Series) -> tuple[pl.Series, Ints | None]:
     return found["clock"], found["offset"].to_numpy() if found["zoned"].any() else None
 
 
+def _respelled(texts: pl.Series, spellings: dict[str, str]) -> pl.Series:
+    changed = pl.col(texts.name)
+    for pattern, replacement in spellings.items():
+        changed = changed.str.replace_all(pattern, replacement)
+    return texts.to_frame().select(changed).to_series()
+
+
 def _tokens(texts: pl.Series) -> pl.Series:
     """Reduce "Mon, 3rd Feb. 2020" to "3 feb 2020" and "2020Q1" to "2020 q 1"."""
-    texts = texts.str.replace(r" (to|-|\u2013) .*\d{4}$| ?[(\[]\w+[)\]]$", "")
-    texts = texts.str.replace_all(r"(\d)(?:st|nd|rd|th|er)\b", "$1")
-    texts = texts.str.replace_all(r"^([qth]\d)(\d{4}|\d\d)$", "$1 $2")
-    texts = texts.str.replace_all(r"(\d)([a-z])", "$1 $2").str.replace_all(r"([a-z])(\d)", "$1 $2")
-    texts = texts.str.replace_all(_FILLER, "").str.replace_all(r"[^a-z0-9]+", " ").str.strip_chars()
-    texts = texts.str.replace(
-        r"^(?:week|w e|w c) (\d+ \w+ \d+|[a-z]+ \d+ \d+)$|(\d) [per]$", "$1$2"
-    )
-    spans = texts.str.extract_groups(r"^(\d{4}) (\d{4}|\d\d)$").struct.unnest().cast(pl.Int64)
-    if len(texts) > 1 and ((spans["2"] - spans["1"]) % 100 == 1).fill_null(False).all():
-        return texts.str.head(4)  # 2019/20 is the year that starts in 2019
-    return texts
+    texts = _respelled(texts, _DAY_SPELLINGS)
+    # Only the whole column shows whether the 04 of 2003-04 is a month, quarter, week or year.
+    pairs = texts.str.replace(r"^(\d\d?) (\d{4})$", "$2 $1")
+    pairs = pairs.str.replace(r"^(\d{4})(\d\d)$", "$1 $2")
+    if len(pairs) < 2 or not pairs.str.contains(r"^\d{4} (\d{4}|\d\d?)$").all():
+        return texts
+    years, parts = pairs.str.split_exact(" ", 1).struct.unnest().cast(pl.Int64).to_numpy().T
+    if ((parts - years) % 100 == 1).all():
+        return pairs.str.head(4)
+    if set(parts) == {1, 2, 3, 4} and np.ptp(years) and not texts.str.contains(r"\b0").any():
+        return pairs.str.replace(" ", " q ")
+    if (parts > 12).mean() < 0.1:
+        return texts
+    if texts.str.contains(r"^\d\d(0\d|1[0-2])([0-2]\d|3[01])$").all():
+        return texts.str.replace(r"(..)(..)(..)", "$1 $2 $3")
+    return pairs.str.replace(" ", " w ")
 
 
 def _parse_days(tokens: pl.Series, order: str) -> tuple[pl.Series, str | None, bool, bool]:

@@ -30,7 +30,13 @@ def read_delimited(data: bytes, source: str) -> Table:
     if len(data) > BULK_BYTES and (table := read_in_bulk(data[:HEAD_BYTES], data, source)):
         return table
     text = data.decode()
-    return table_in(_split(text, _separator(text[:HEAD_BYTES]), source))
+    cells = _split(text, _separator(text[:HEAD_BYTES]), source)
+    if len(cells.names) == 1 and re.search(r"[^\W\d][,;\t]", cells.frame[0, 0] or ""):
+        lines = cells.frame.to_series().fill_null("")  # a spreadsheet has quoted each whole line
+        if lines.str.contains(r"[,;\t]|^$").all():
+            text = "\n".join(lines)
+            cells = _split(text, _separator(text[:HEAD_BYTES]), source)
+    return table_in(cells)
 
 
 def read_in_bulk(start: bytes, whole: bytes | Path, source: str) -> Table | None:

@@ -1,15 +1,23 @@
 """Frames, arrays and JSON as Polars frames of simple columns."""
 
+import re
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from morrow.core.errors import InputError
+from morrow.io.grid import DAY, Grid
 from morrow.io.names import is_time_name
 from morrow.io.table import check_width, distinct_names
+
+
+def is_array(data: Any) -> bool:
+    records = isinstance(data, list) and data and isinstance(data[0], dict)
+    return isinstance(data, np.ndarray | list | tuple | range) and not records
 
 
 def frame_of(data: Any) -> pl.DataFrame:
@@ -22,10 +30,10 @@ def frame_of(data: Any) -> pl.DataFrame:
         return simplified(data)
     if pandas and isinstance(data, pandas.DataFrame | pandas.Series):
         return _from_pandas(data, pandas)
-    if isinstance(data, Mapping) or (isinstance(data, list) and data and isinstance(data[0], dict)):
-        return frame_of_json(data)
-    if isinstance(data, np.ndarray | list | tuple | range):
+    if is_array(data):
         return _from_array(data)
+    if isinstance(data, Mapping | list):
+        return frame_of_json(data)
     import narwhals
 
     frame = narwhals.from_native(data, pass_through=True)
@@ -39,13 +47,26 @@ def frame_of(data: Any) -> pl.DataFrame:
 
 
 def simplified(frame: pl.DataFrame) -> pl.DataFrame:
-    """Without nested and binary columns, and with one type for each kind of the rest."""
-    columns = [
-        column.cast(pl.String) if column.dtype in (pl.Null, pl.Time) else column
-        for column in frame
-        if not column.dtype.is_nested() and column.dtype not in (pl.Binary, pl.Object, pl.Duration)
-    ]
+    """Without nested and binary columns, or the row numbers that pandas leaves in Parquet."""
+    columns = []
+    for column in frame:
+        if isinstance(column.dtype, pl.BaseExtension):
+            column = _from_extension(column, column.dtype.ext_metadata() or "")
+        kind = column.dtype
+        numbering = column.name == "__index_level_0__" and kind.is_integer()
+        if not (numbering or kind.is_nested() or kind in (pl.Binary, pl.Object, pl.Duration)):
+            columns.append(column.cast(pl.String) if kind in (pl.Null, pl.Time) else column)
     return _named(columns, [column.name for column in columns])
+
+
+def _from_extension(column: pl.Series, details: str) -> pl.Series:
+    """pandas stores a period as its number, counted from 1970."""
+    stored = column.ext.storage()
+    if not (freq := re.search(r'"freq": "(M|D|h|min|[QYA]-DEC|W-SUN)"', details)):
+        return stored
+    grid = Grid.named(freq[1].partition("-")[0])
+    anchor = -10 * DAY if freq[1] == "W-SUN" else 0
+    return replace(grid, anchor=anchor).times(stored.to_numpy()).alias(column.name)
 
 
 def _named(columns: list[pl.Series], names: list[str]) -> pl.DataFrame:
@@ -96,10 +117,8 @@ def _from_column(column: Any, pandas: Any) -> pl.Series:
     if isinstance(column.dtype, pandas.PeriodDtype):
         column = column.dt.start_time
     if column.dtype.kind == "M":
-        zone = column.dt.tz
-        if zone is None:
-            times = pl.Series(column.to_numpy("datetime64[us]"))
-            return times
+        if (zone := column.dt.tz) is None:
+            return pl.Series(column.to_numpy("datetime64[us]"))
         name = getattr(zone, "key", None) or getattr(zone, "zone", None)
         if name or str(zone) == "UTC":
             instants = pl.Series(column.dt.tz_convert(None).to_numpy("datetime64[us]"))

@@ -62,5 +62,14 @@ def is_code_name(name: str) -> bool:
     return is_series_name(name) or bool(numbered or (words and _CODE.fullmatch(words[-1])))
 
 
+def is_place_name(name: str) -> bool:
+    """Whether the name could also head the amounts of one series in a wide table."""
+    return bool(
+        re.search(
+            r"(store|shop|site|station|meter|sensor|product|item|branch|region) ?\d*$", name.lower()
+        )
+    )
+
+
 def is_counter_name(name: str) -> bool:
     return bool(_COUNTER.fullmatch(squashed(name)))

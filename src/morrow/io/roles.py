@@ -1,5 +1,6 @@
 """Which columns are amounts to forecast, and which tell the series apart."""
 
+import re
 from functools import reduce
 
 import numpy as np
@@ -7,55 +8,85 @@ import polars as pl
 
 from morrow.core.arrays import Ints
 from morrow.io.dates import MONTH_NUMBERS, WEEKDAY, folded, share_of_dates
-from morrow.io.names import calendar_part, is_code_name, is_counter_name, is_series_name
+from morrow.io.names import (
+    is_code_name,
+    is_counter_name,
+    is_only_time_name,
+    is_place_name,
+    is_series_name,
+    is_time_name,
+)
 from morrow.io.numbers import share_of_numbers
 from morrow.io.table import Coded, Table, as_text
 from morrow.io.text import listed, quoted
+from morrow.io.time_columns import part_in
 from morrow.io.timeline import Timeline
 
 _CALENDAR_WORD = rf"^({WEEKDAY}|{'|'.join(MONTH_NUMBERS)}|q[1-4])\.?$"
 _MAX_CANDIDATES = 12
 
-
-def find_amounts(table: Table, free: list[str], dated: bool) -> list[str]:
-    """Every column of numbers that is not a code, a row counter or a part of the date."""
-    return [name for name in _numeric(table, free) if not _is_label(table, name, dated)]
+Names = tuple[str, ...]
 
 
-def find_targets(table: Table, free: list[str], dated: bool) -> list[str]:
-    if "y" in free and "ds" in table.names:
-        return ["y"]
-    if targets := find_amounts(table, free, dated) or _numeric(
-        table, free if len(free) == 1 else []
-    ):
-        return targets
-    raise table.error(
-        f"found no column of numbers to forecast among {listed(map(quoted, table.names), 10)}. "
-        "Name one with --target."
-    )
+def complete(
+    table: Table,
+    free: list[str],
+    ids: Names,
+    targets: Names,
+    timeline: Timeline | None,
+    merging: bool,
+) -> tuple[Names, Names]:
+    """Choose the id and target columns that the user has not named."""
+    if not targets and "y" in free and "ds" in table.names:
+        targets, free = ("y",), [name for name in free if name != "y"]
+    shares = {name: share_of_numbers(table.sample(name)) for name in free}
+    numeric = [name for name in free if shares[name] >= 0.5]
+    amounts = [name for name in numeric if table.array or not _is_label(table, name, timeline)]
+    if not targets and not amounts:
+        if len(free) > 1 or not numeric:
+            columns = listed(map(quoted, table.names), 10)
+            raise table.error(
+                f"found no column of numbers to forecast among {columns}. Name one with --target."
+            )
+        amounts = numeric
+    if not ids and not table.array:
+        found = _find_ids(table, free, [*amounts, *targets], timeline, merging)
+        ids = tuple(name for name in free if name in found)
+    if not targets:
+        targets = tuple(name for name in amounts if name not in ids)
+        if len(targets) > 1:
+            table.notes.append(f"Took each of {listed(targets)} as a series; --target chooses.")
+            if empty := [name for name in free if np.isnan(shares[name])]:
+                table.notes.append(f"Left out {listed(map(quoted, empty))}: no values.")
+    return ids, targets
 
 
-def _numeric(table: Table, names: list[str]) -> list[str]:
-    return [name for name in names if share_of_numbers(table.sample(name)) >= 0.5]
-
-
-def _is_label(table: Table, name: str, dated: bool) -> bool:
-    if is_code_name(name) or (calendar_part(name) and (dated or name == table.names[0])):
-        return _is_whole(table, name) and calendar_part(name) not in ("minute", "second")
-    if not (is_counter_name(name) or name == table.names[0]) or name.startswith("series "):
+def _is_label(table: Table, name: str, timeline: Timeline | None) -> bool:
+    """Whether a column of numbers is a code, a row counter or a part of the date."""
+    leading = name == table.names[0]
+    if part_in(table, name) not in (None, "minute", "second") and (timeline or leading):
+        return True
+    if is_code_name(name) and not as_text(table.sample(name)).str.contains(r"[.,]\d*[1-9]").any():
+        # With one row for each date, "store" beside "online" is what the store sold.
+        single = timeline is not None and len(timeline.distinct) == len(table)
+        return not (single and is_place_name(name)) or table.sample(name).n_unique() == 1
+    if not (leading or is_counter_name(name)):
         return False
+    if leading and table.named and timeline and re.match(r"(?i)unnamed|column 1$", name):
+        return _is_whole(table, name)  # the index of a frame, perhaps filtered or sorted
     numbers = as_text(table[name].head(1000)).cast(pl.Float64, strict=False).to_numpy()
-    if name.lower().startswith(("unnamed", "column 1")) and dated and table.named:
-        return _is_whole(table, name) and name == table.names[0]
-    counts = len(numbers) > 1 and (np.diff(numbers) == 1).mean() > 0.9
-    return bool(counts and (numbers[0] in (0, 1) or (table.named and is_counter_name(name))))
+    if is_only_time_name(name):
+        return bool((np.diff(numbers) > 0).all())
+    counts = len(numbers) > 1 and (abs(np.diff(numbers)) == 1).mean() > 0.9
+    from_one = np.fmin.reduce(numbers) in (0, 1) and np.fmax.reduce(numbers) > 1
+    return bool(counts and (from_one or (table.named and is_counter_name(name))))
 
 
 def _is_whole(table: Table, name: str) -> bool:
     return bool(as_text(table.sample(name)).str.contains(r"^\d*(\.0)?$").all())
 
 
-def find_ids(
+def _find_ids(
     table: Table, free: list[str], amounts: list[str], timeline: Timeline | None, merging: bool
 ) -> list[str]:
     """The fewest columns that leave each series with one row for each time.
@@ -65,7 +96,7 @@ def find_ids(
     if "unique_id" in free:
         return ["unique_id"]
     if timeline is not None and len(timeline.distinct) == len(table):
-        free = [] if merging else list(filter(is_series_name, free))
+        free = [] if merging else [n for n in free if is_series_name(n) and n not in amounts]
         return [name for name in free if _could_be_id(table, name, 3)][:1]
     labels = [name for name in free if name not in amounts][:_MAX_CANDIDATES]
     if timeline is None:
@@ -101,7 +132,9 @@ def find_ids(
 
 def _could_be_id(table: Table, name: str, rows_each: float) -> bool:
     cells = table.sample(name)
-    if cells.is_empty() or calendar_part(name) or share_of_dates(cells) > 0.5:
+    if cells.is_empty() or is_only_time_name(name):
+        return False
+    if is_time_name(name) and share_of_dates(cells) > 0.5:
         return False
     if folded(cells).str.contains(_CALENDAR_WORD).all():
         return False
@@ -178,7 +211,9 @@ def respelled(table: Table, series: Coded, steps: np.ndarray) -> Coded:
     """Join "north" to "North" where it only fills that series' gaps."""
     if not 1 < len(series) <= 100_000:
         return series
-    spellings = Coded.of(folded(series.levels).str.replace_all(r"\s+|\.(/|$)", "$1"))
+    spellings = Coded.of(
+        folded(series.levels).str.replace_all(r"\x1b\[[\d;]*m|[\s\x00]+|\.(/|$)", "$1")
+    )
     if len(spellings) == len(series):
         return series
     rows = pl.DataFrame({"id": series.codes, "like": spellings.codes[series.codes], "step": steps})

@@ -14,7 +14,8 @@ from morrow.io.placing import check_span, choose_grid, place
 from morrow.io.regressors import encoded, find_categories, recurring_holidays
 from morrow.io.table import Coded, Table
 from morrow.io.text import listed, quoted
-from morrow.io.timeline import Timeline, find_time_columns, read_timeline
+from morrow.io.time_columns import find_time_columns, finest_rows
+from morrow.io.timeline import Timeline, read_timeline
 from morrow.io.wide import lengthened
 
 
@@ -30,23 +31,16 @@ class Rows:
 
 def infer_rows(table: Table, reading: Reading) -> Rows:
     """Work out whatever the user has not said."""
-    told = reading.times or any(map(table.matching, reading.target))
-    if not told and (wide := lengthened(table)):
-        table, value = wide
-        reading = replace(reading, target=reading.target or (value,))
+    table, reading = _as_long(table, reading)
     time, ids, targets, exog, past = _named_columns(table, reading)
     taken = {*time, *ids, *targets, *exog, *past}
-    time = time or find_time_columns(table, [name for name in table.names if name not in taken])
+    if not time and not table.array:
+        time = find_time_columns(table, [name for name in table.names if name not in taken])
+    table = finest_rows(table, time) if time else table
     timeline = read_timeline(table, time, _order(reading), None) if time else None
     free = [name for name in table.names if name not in taken and name not in time]
-    amounts = list(targets) or roles.find_targets(table, free, timeline is not None)
-    if not ids:
-        spare = amounts if not targets else [*roles.find_amounts(table, free, True), *targets]
-        ids = tuple(roles.find_ids(table, free, spare, timeline, bool(reading.aggregate)))
-    if not targets:
-        targets = tuple(name for name in amounts if name not in ids)
-        if len(targets) > 1:
-            table.notes.append(f"Took each of {listed(targets)} as a series; --target chooses.")
+    if not (ids and targets):
+        ids, targets = roles.complete(table, free, ids, targets, timeline, bool(reading.aggregate))
     if timeline is None and reading.aggregate:
         raise table.error("--aggregate needs times, and none were found. Name them with --time.")
     grid = choose_grid(table, timeline, reading.freq, reading.aggregate) if timeline else Grid()
@@ -76,7 +70,7 @@ def infer_rows(table: Table, reading: Reading) -> Rows:
 
 def rows_like(table: Table, reading: Reading, like: Layout) -> Rows:
     """Read by a known layout. Options may name columns that are called otherwise here."""
-    if not all(map(table.matching, reading.times or like.time)) and (wide := lengthened(table)):
+    if not all(map(table.matching, reading.times or like.time)) and (wide := lengthened(table, 1)):
         table = wide[0]
     expected = (*like.time, *like.id, *like.target, *like.exog, *like.past)
     if len(expected) == len(table.names) and (not table.named or len(expected) == 1):
@@ -94,6 +88,7 @@ def rows_like(table: Table, reading: Reading, like: Layout) -> Rows:
         )
     time, ids, targets, exog, past = _named_columns(table, wanted)
     here = replace(like, time=time, id=ids, target=targets, exog=exog, past=past)
+    table = finest_rows(table, time) if time else table
     order = _order(reading) or like.date_order
     timeline = read_timeline(table, time, order, like.grid.zone) if time else None
     if timeline and timeline.dated != like.grid.dated:
@@ -107,6 +102,13 @@ def rows_like(table: Table, reading: Reading, like: Layout) -> Rows:
         aggregate=reading.aggregate or like.aggregate,
     )
     return _rows(table, layout, here, timeline, reading.decimal)
+
+
+def _as_long(table: Table, reading: Reading) -> tuple[Table, Reading]:
+    told = reading.times or any(map(table.matching, reading.target))
+    if told or table.array or (wide := lengthened(table)) is None:
+        return table, reading
+    return wide[0], replace(reading, target=reading.target or (wide[1],))
 
 
 def _named_columns(table: Table, reading: Reading) -> list[tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """From a path, standard input or a frame to a table. A file is known by its content."""
 
 import codecs
+import gzip
 import io
 import json
 import os
@@ -9,16 +10,14 @@ import sys
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
-import numpy as np
 import polars as pl
 
 from morrow.core.errors import InputError
-from morrow.io.cells import table_in
 from morrow.io.delimited import BULK_BYTES, HEAD_BYTES, read_delimited, read_in_bulk
-from morrow.io.frames import frame_of, frame_of_json, simplified
-from morrow.io.table import Table
+from morrow.io.frames import frame_of, frame_of_json, is_array, simplified
+from morrow.io.table import Table, damaged
 from morrow.io.text import listed, plain, quoted
 
 MAX_BYTES = 8 * 2**30
@@ -37,7 +36,7 @@ def load(data: Any, sheet: str | None = None) -> Table:
             content.encode() if isinstance(content, str) else content, "the data", sheet
         )
     else:
-        table = Table(frame_of(data))
+        table = Table(frame_of(data), array=is_array(data))
     if table.frame.is_empty():
         raise table.error("there are no rows of data.")
     return table
@@ -81,19 +80,19 @@ def _load_parquet(content: bytes | list[Path], source: str, partitioned: bool = 
     try:
         frame = pl.read_parquet(content, glob=False, hive_partitioning=partitioned)
     except pl.exceptions.PolarsError as error:
-        raise _damaged(source, "Parquet", error) from None
+        raise damaged(source, "Parquet", error) from None
     return Table(simplified(frame), source)
 
 
 def _load_bytes(data: bytes, source: str, sheet: str | None) -> Table:
     if data.startswith(b"\x1f\x8b"):
-        import gzip
-
         data = _unpacked(gzip.GzipFile(fileobj=io.BytesIO(data)), source)
     if data.startswith(b"PK\x03\x04"):
         data = _unzipped(data, source)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _load_workbook(data, source, sheet)
+        from morrow.io.workbook import read_workbook
+
+        return read_workbook(data, source, sheet)
     if sheet is not None:
         raise InputError(f"{source} is not a workbook. Leave out --sheet.")
     if data.startswith(b"PAR1"):
@@ -115,19 +114,20 @@ def _as_utf8(data: bytes, source: str) -> bytes:
         return data
     from charset_normalizer import from_bytes
 
-    if (text := from_bytes(data, cp_isolation=_ENCODINGS).best()) is None:
+    if not (matches := from_bytes(data, cp_isolation=_ENCODINGS)):
         raise InputError(f"{source} is not text, Excel or Parquet. Save it as CSV in UTF-8.")
-    return str(text).encode()
+    # A table has too few letters to tell most code pages apart, so the commonest wins a tie.
+    return str(min(matches, key=lambda one: "cp1252" not in one.could_be_from_charset)).encode()
 
 
-def _unpacked(stream: BinaryIO | io.BufferedIOBase | Any, source: str) -> bytes:
+def _unpacked(stream: IO[bytes] | gzip.GzipFile, source: str) -> bytes:
     unpacked = io.BytesIO()
     try:
         while block := stream.read(2**24):
             unpacked.write(block)
             _check_unpacked(unpacked.tell(), source)
     except (OSError, EOFError, zlib.error) as error:
-        raise _damaged(source, "compressed", error) from None
+        raise damaged(source, "compressed", error) from None
     return unpacked.getvalue()
 
 
@@ -151,7 +151,7 @@ def _unzipped(data: bytes, source: str) -> bytes:
             )
         return _unpacked(archive.open(names[0]), source)
     except (zipfile.BadZipFile, RuntimeError) as error:
-        raise _damaged(source, "Excel or zip", error) from None
+        raise damaged(source, "Excel or zip", error) from None
 
 
 def _parse_json(data: bytes, source: str) -> Any:
@@ -159,60 +159,6 @@ def _parse_json(data: bytes, source: str) -> Any:
         return json.loads(data)
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
-            raise _damaged(source, "JSON", error) from None
+            raise damaged(source, "JSON", error) from None
     lines = b",".join(line for line in data.splitlines() if line.strip())
     return _parse_json(b"[" + lines + b"]", source)  # one record a line
-
-
-def _load_workbook(data: bytes, source: str, wanted: str | None) -> Table:
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(data)
-        names = book.sheet_names
-        name = _fullest_sheet(book) if wanted is None else _sheet_named(names, wanted, source)
-        texts, numbers = (_cells_of(book, name, kind) for kind in ("string", "float"))
-    except fastexcel.FastExcelError as error:
-        raise _damaged(source, "Excel", error) from None
-    # The text of a number is rounded to nine decimals, so take the number itself.
-    columns = []
-    for text, number in zip(texts, numbers, strict=True):
-        rounded = (text.cast(pl.Float64, strict=False) != number) & number.is_finite()
-        columns.append(number.cast(pl.String).zip_with(rounded.fill_null(False), text))
-    cells = Table(pl.DataFrame(columns).fill_null(""), source)
-    if wanted is None and len(names) > 1:
-        others = listed(quoted(other) for other in names if other != name)
-        cells.notes.append(f"Read sheet {quoted(name)}; --sheet can choose {others}.")
-    return table_in(cells)
-
-
-def _cells_of(book: Any, name: str, kind: str, rows: int | None = None) -> pl.DataFrame:
-    return book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes=kind).to_polars()
-
-
-def _fullest_sheet(book: Any) -> str:
-    """The first visible sheet with a fair share of numbers, passing over covers and notes."""
-    if len(book.sheet_names) == 1:
-        return book.sheet_names[0]
-    counts = []
-    for name in book.sheet_names:
-        sheet = book.load_sheet(name, header_row=None, n_rows=200, dtypes="string")
-        columns = sheet.to_polars() if sheet.visible == "visible" else []
-        counts.append(max((one.str.contains(r"^\W*\d").sum() for one in columns), default=0))
-        counts[-1] = max(counts[-1], sheet.width if counts[-1] else 0)
-    return book.sheet_names[int(np.argmax(np.array(counts) >= min(max(counts), 12)))]
-
-
-def _sheet_named(names: list[str], wanted: str, source: str) -> str:
-    for name in names:
-        if name.strip().casefold() == wanted.strip().casefold():
-            return name
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return names[int(wanted) - 1]
-    sheets = listed(map(quoted, names), 15)
-    raise InputError(f"{source} has no sheet {quoted(wanted)}. Its sheets are {sheets}.")
-
-
-def _damaged(source: str, kind: str, error: Exception) -> InputError:
-    reason = plain(str(error).partition("\n")[0])[:200]
-    return InputError(f"{source} is not a sound {kind} file ({reason}). Save it again.")

@@ -100,10 +100,10 @@ def _by_months(stamps: Ints, typical: float) -> Grid | None:
 
 
 def _by_days(stamps: Ints) -> Grid | None:
-    days: Ints = np.unique(stamps // DAY)
+    days = np.unique(stamps // DAY).astype(np.int64)
     if len(days) < max(2, 0.9 * len(stamps)):
         return None
-    jumps = days[1:] - days[:-1]
+    jumps = np.diff(days)
     stride, slack = _stride(jumps), None
     if commonest(jumps) == 7 and (jumps == 7).mean() > 0.5 and (jumps % 7).any():
         stride, slack = 7, 3 * DAY  # a weekly report that holidays move by a day or two

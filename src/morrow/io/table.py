@@ -1,7 +1,7 @@
 """A table as it was found, which remembers where each row came from."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -103,6 +103,7 @@ class Table:
     line_word: str = "row"
     separator: str | None = None
     named: bool = True  # whether the column names are the user's own
+    array: bool = False  # an array has only values, whatever they look like
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -136,6 +137,10 @@ class Table:
             self._samples[name] = column
         return self._samples[name]
 
+    def filtered(self, keep: np.ndarray) -> "Table":
+        lines = self.line_numbers(np.flatnonzero(keep))
+        return replace(self, frame=self.frame.filter(keep), lines=lines)
+
     def line_numbers(self, rows: Ints) -> Ints:
         return rows + self.lines if isinstance(self.lines, int) else self.lines[rows]
 
@@ -167,6 +172,11 @@ def check_width(width: int, source: str) -> None:
             f"{source}: {width:,} columns are past the limit of {MAX_COLUMNS:,}. "
             "Put the series one below the other, with an id column."
         )
+
+
+def damaged(source: str, kind: str, error: Exception) -> InputError:
+    reason = plain(str(error).partition("\n")[0])[:200]
+    return InputError(f"{source} is not a sound {kind} file ({reason}). Save it again.")
 
 
 def is_text(column: pl.Series) -> bool:

@@ -1,4 +1,4 @@
-"""Find the columns that tell the time, and read them."""
+"""Read the columns that tell the time."""
 
 import re
 from dataclasses import dataclass, replace
@@ -10,16 +10,16 @@ import polars as pl
 from morrow.core.arrays import Ints
 from morrow.io import dates
 from morrow.io.dates import Parsed
-from morrow.io.grid import DAY, HOUR, MINUTE, SECOND, month_start, stamp_label
+from morrow.io.grid import DAY, HOUR, MINUTE, SECOND, month_of, month_start, stamp_label
 from morrow.io.layout import DATE_ORDERS
-from morrow.io.names import calendar_part, is_counter_name, is_only_time_name, is_time_name
-from morrow.io.numbers import share_of_numbers
+from morrow.io.names import calendar_part
 from morrow.io.spacing import evenness
 from morrow.io.table import Coded, Table, as_array, as_text, squashed
 from morrow.io.text import listed, quoted
+from morrow.io.time_columns import is_clock, kind_by_size, without_flags
 
 _EXCEL_1970 = 25569
-_PERIOD_OF_YEAR = rf"^({'|'.join(dates.MONTH_NUMBERS)})\.?$|^([qmwh]|kw|qtr|quarter|week) ?\d\d?$"
+
 _PREFIXES = {"quarter": "q", "week": "w", "ordinal": "d", "month": "m"}
 _CLOCK_UNITS = {"hour": HOUR, "minute": MINUTE, "second": SECOND}
 
@@ -52,120 +52,13 @@ class Timeline:
         return int(np.argmax((self.stamps == stamp)[self.codes]))
 
 
-def find_time_columns(table: Table, free: list[str]) -> tuple[str, ...]:
-    """A date, perhaps with a clock beside it; else a year and its parts; else a count."""
-    parts = {calendar_part(name): name for name in reversed(free)}
-    worded = [name for name in free if dates.share_of_dates(table.sample(name)) > 0.5]
-    numbered = [name for name in free if name not in worded and _numeric_kind(table, name, free)]
-    dated = [name for name in numbered if _numeric_kind(table, name, free) not in ("step", "year")]
-    years = [name for name in numbered if _numeric_kind(table, name, free) == "year"]
-    year = parts.get("year") or next(iter(years), None)
-    if candidates := worded or dated:
-        main = max(candidates, key=lambda name: _merit_as_time(table, name))
-        if len(candidates) > 1:
-            table.notes.append(f"Took the time from {main}; --time can choose another column.")
-        if not (year and year != main and _is_period_of_year(table, main)):
-            return (main, *_clock_columns(table, free, main))
-    if year and (rest := _parts_of_year(table, [name for name in free if name != year])):
-        return (year, *rest)
-    return tuple((years or numbered)[:1])
-
-
-def _merit_as_time(table: Table, name: str) -> tuple[bool, bool, bool, int]:
-    cells = table.sample(name)
-    full = not table[name].has_nulls()
-    return cells.n_unique() > 1, full, is_time_name(name), round(np.log2(cells.n_unique()))
-
-
-def _is_period_of_year(table: Table, name: str) -> bool:
-    cells = table.sample(name)
-    if cells.dtype.is_numeric() or cells.dtype.is_temporal() or cells.is_empty():
-        return False
-    return dates.folded(cells).str.contains(_PERIOD_OF_YEAR).sum() > 0.7 * len(cells)
-
-
-def _parts_of_year(table: Table, free: list[str]) -> list[str]:
-    parts = {calendar_part(name): name for name in reversed(free)}
-    month = parts.get("month") or next((n for n in free if _is_period_of_year(table, n)), None)
-    if month and "day" in parts and share_of_numbers(table.sample(parts["day"])) > 0.5:
-        found = [month, parts["day"]]
-    elif "ordinal" in parts:
-        found = [parts["ordinal"]]
-    else:
-        period = parts.get("week") or month or parts.get("quarter")
-        period = period or next((name for name in free if squashed(name) == "period"), None)
-        return [period] if period else []
-    return found + _clock_columns(table, free, found[-1])
-
-
-def _clock_columns(table: Table, free: list[str], day: str) -> list[str]:
-    """The time of day, where it has columns of its own."""
-    cells = as_text(table.sample(day))
-    if cells.str.contains(r":").any() and not cells.str.contains(r"00:00(:00(\.0+)?)?$").all():
-        return []
-    for name in free:
-        if name != day and not table[name].dtype.is_numeric():
-            cells = as_text(table.sample(name))
-            clocks = cells.str.contains(r"(?i)^(1899-12-3. )?\d\d?(:\d\d|\.\d\d\.\d\d| ?[ap]m$)")
-            if clocks.sum() > len(cells) / 2 and table[day].n_unique() < len(table):
-                return [name]
-    parts = {calendar_part(name): name for name in free if name != day}
-    if "hour" not in parts:
-        return []
-    return [parts[part] for part in _CLOCK_UNITS if part in parts and _is_whole(table, parts[part])]
-
-
-def _is_whole(table: Table, name: str) -> bool:
-    cells = as_text(table.sample(name))
-    return bool(cells.str.contains(r"^\D{0,5}\d+$").all()) and cells.n_unique() <= 60
-
-
-def _numeric_kind(table: Table, name: str, free: list[str]) -> str | None:
-    """What sort of time a column of numbers holds, judging by its name, place and spacing."""
-    leading = name == free[0] and len(table.names) > 1
-    if not (is_time_name(name) or leading) or len(table.names) == 1:
-        return None
-    texts = as_text(table[name].drop_nulls().head(2000))
-    if is_only_time_name(name) and len(texts) and texts.str.contains(r"^\D{1,8}\d+$").all():
-        return "step" if calendar_part(name) != "quarter" else None
-    numbers = texts.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
-    if len(numbers) < max(1, 0.9 * len(texts)) or not np.isfinite(numbers).all():
-        return None
-    kind, jumps = _kind_by_size(numbers, name), np.diff(np.unique(numbers))
-    even = len(jumps) > 1 and np.isclose(jumps, np.median(jumps), rtol=0.05).mean() > 0.7
-    if kind == "step":
-        cyclic = calendar_part(name) in ("weekday", "minute", "second") and not leading
-        named = is_only_time_name(name) and not cyclic
-        return "step" if named and even and (numbers % 1 == 0).all() else None
-    ordered = len(jumps) > 1 and abs(np.sign(np.diff(numbers)).mean()) > 0.9
-    if is_only_time_name(name) or (is_time_name(name) and kind in ("digits", "unix")):
-        return kind
-    counter = is_counter_name(name) or not table.named
-    if kind == "year":
-        return kind if even and (is_time_name(name) or np.median(jumps) == 1) else None
-    if kind == "serial":
-        return kind if is_time_name(name) and ordered else None
-    return kind if even and (counter or (kind == "digits" and ordered)) else None
-
-
-def _kind_by_size(numbers: np.ndarray, name: str) -> str:
-    low, high = np.quantile(numbers, [0.02, 0.98], method="nearest")
-    if low >= 1500 and high <= 2200:
-        return "year"
-    shape = r"(1[89]|20)\d\d([0-5]\d|[01]\d[0-3]\d([0-2]\d([0-5]\d){0,2})?|[1-4])"
-    long = high > 99_999 or calendar_part(name) == "quarter"
-    if long and all(re.fullmatch(shape, f"{number:.0f}") for number in (low, high)):
-        return "digits"
-    if low >= 1e8:
-        return "unix"
-    return "serial" if low >= 10_000 and high <= 80_000 and not is_counter_name(name) else "step"
-
-
 def read_timeline(
     table: Table, names: tuple[str, ...], order: str | None, zone: str | None
 ) -> Timeline:
     """`order` and `zone` are those that the user or a saved model asks for, if any."""
-    clocks = [name for name in names[1:] if _tells_clock(table, name)]
+    clocks = [
+        name for name in names[1:] if is_clock(table, name) or _counts_in_day(table, names, name)
+    ]
     days = [name for name in names if name not in clocks]
     column = table[days[0]]
     if len(days) == 1 and column.dtype in (pl.Date, pl.Datetime):
@@ -177,9 +70,11 @@ def read_timeline(
     return timeline
 
 
-def _tells_clock(table: Table, name: str) -> bool:
-    clocks = as_text(table.sample(name)).str.contains(r"(?i):|\d ?[ap]m$|\.\d\d\.")
-    return calendar_part(name) in _CLOCK_UNITS or bool(clocks.any())
+def _counts_in_day(table: Table, names: tuple[str, ...], name: str) -> bool:
+    after_date = len(names) == 2 and "year" not in (calendar_part(names[0]), calendar_part(name))
+    if after_date and (as_text(table.sample(names[0])).str.len_chars() <= 4).all():
+        return False
+    return after_date or calendar_part(name) in _CLOCK_UNITS
 
 
 def _from_temporal(table: Table, column: pl.Series, wanted_zone: str | None) -> Timeline:
@@ -206,35 +101,50 @@ def _from_text(table: Table, names: list[str], order: str | None, zone: str | No
         return Timeline(stamps.to_numpy(), np.arange(len(column), dtype=np.int32))
     coded = reduce(lambda a, b: a.paired(b, " "), (_part(table, name, names) for name in names))
     texts = coded.levels
-    if len(names) == 1:
-        texts = (
-            texts.str.replace(r"^(?:[^\d\W]{1,7}[ _]?)(\d{1,3})$", "$1")
-            if _is_count(texts)
-            else texts
-        )
-        numbers = texts.cast(pl.Float64, strict=False)
-        if numbers.null_count() <= len(texts) / 10 and not texts.str.contains(r"^0\d\.\d{4}").any():
-            if (wrong := ~numbers.is_finite().fill_null(False)).any():
-                raise _unreadable(table, names, coded.first_row(wrong.to_numpy()))
-            kind = _kind_by_size(numbers.to_numpy(), names[0])
-            if kind != "digits":
-                return _from_numbers(table, names[0], numbers.to_numpy(), coded, kind)
-            texts = _digits_spelled(texts, names[0])
+    if len(names) == 1 and (numbers := _as_numbers(table, names[0], coded)) is not None:
+        if (kind := kind_by_size(numbers, names[0])) != "digits":
+            return _from_numbers(table, names[0], numbers, coded, kind)
+        texts = texts.str.replace(r"^(\d{4})([1-4])$", "$1 q$2").str.replace(r"^\d{7}$", "0$0")
+    if "week" in squashed(names[0]):
+        texts = texts.str.replace(r"^(\d{4})\W?(\d\d?)$", "$1 w$2")
     readings = dates.parse_dates(texts, (order,) if order else DATE_ORDERS)
     parsed = _most_even(table, names, coded, readings)
-    if parsed.short_years:
-        first = stamp_label(parsed.stamps[0])
-        table.notes.append(f"Read {quoted(texts[0])}, which has no century, as {first}.")
     timeline = Timeline(parsed.stamps.to_numpy(), coded.codes, True, parsed.order, parsed.freq)
-    return (
-        timeline if parsed.offsets is None else _with_offsets(table, timeline, parsed.offsets, zone)
-    )
+    if parsed.short_years:
+        _check_years(table, timeline, texts[0])
+    if parsed.offsets is None:
+        return timeline
+    return _with_offsets(table, timeline, parsed.offsets, zone)
 
 
-def _is_count(texts: pl.Series) -> bool:
-    """Labels such as "Week 12" or d_12, all with the same word."""
+def _as_numbers(table: Table, name: str, coded: Coded) -> np.ndarray | None:
+    """The levels of a column that holds numbers, or counts such as "Week 12" and d_12."""
+    texts = without_flags(coded.levels)
+    if texts.str.contains(r"^0\d\.\d{4}$").any():  # a month and its year
+        return None
     words = texts.str.replace(r"\d+$", "").unique()
-    return len(words) == 1 and words[0].strip(" _-").lower() not in ("", "fy", *dates.MONTH_NUMBERS)
+    if len(words) == 1 and re.fullmatch(r"[^\W\d]+[ _]?", words[0]):
+        if words[0].strip().lower() in ("fy", *dates.MONTH_NUMBERS):
+            return None
+        texts = texts.str.strip_prefix(words[0])
+    numbers = texts.cast(pl.Float64, strict=False).to_numpy()
+    if (wrong := ~np.isfinite(numbers)).sum() > len(texts) / 10:
+        return None
+    if wrong.any():
+        raise _unreadable(table, [name], coded.first_row(wrong))
+    return numbers
+
+
+def _check_years(table: Table, timeline: Timeline, example: str) -> None:
+    """ "05-Jan" and "06-Jan" look like years without a century, but are more likely days."""
+    stamps, years = timeline.stamps, month_of(timeline.stamps) // 12 + 1970
+    by_years = len(stamps) > 1 and np.median(abs(np.diff(stamps))) > 360 * DAY
+    like_days = np.ptp(month_of(stamps) % 12) > 0 or years.min() == 2001
+    if timeline.freq == "M" and by_years and like_days and (years % 100 <= 31).all():
+        raise table.error(f"{quoted(example)} has no year. Write dates as 2024-12-31.", 0)
+    table.notes.append(
+        f"Read {quoted(example)}, which has no century, as {stamp_label(stamps[0])}."
+    )
 
 
 def _part(table: Table, name: str, names: list[str]) -> Coded:
@@ -242,21 +152,13 @@ def _part(table: Table, name: str, names: list[str]) -> Coded:
     coded = table.labels(name)
     if name == names[0]:
         coded = coded.filled_down()
-    levels = coded.levels.str.replace(r"^(\d+)\.0$", "$1")
+    levels = without_flags(coded.levels.str.replace(r"^(\d+)\.0$", "$1"))
     if len(names) == 2 and name == names[1] and levels.str.contains(r"^\d+$").all():
         highest = levels.cast(pl.Int64, strict=False).to_numpy().max()
         by_count = "quarter" if highest <= 4 else "month" if highest <= 12 else "week"
         prefix = _PREFIXES.get(calendar_part(name) or by_count, "d")
         levels = ("" if prefix == "m" else prefix) + levels
     return coded.relabelled(levels)
-
-
-def _digits_spelled(texts: pl.Series, name: str) -> pl.Series:
-    """202413 can only be a week, and 20241 a quarter."""
-    weeks = texts.str.contains(r"^\d{4}(1[3-9]|[2-5]\d)$").sum() > len(texts) / 10
-    if weeks or "week" in squashed(name):
-        texts = texts.str.replace(r"^(\d{4})(\d\d)$", "$1 w$2")
-    return texts.str.replace(r"^(\d{4})([1-4])$", "$1 q$2")
 
 
 def _from_numbers(
@@ -347,13 +249,16 @@ def _with_clock(table: Table, timeline: Timeline, name: str) -> Timeline:
     counts = texts.str.extract(r"^\D{0,5}(\d{1,4})$").cast(pl.Int64)
     if counts.has_nulls():
         clock = dates.parse_clocks(texts)[0]
-    elif (counts >= 100).any():  # 1330 for half past one
+    elif (counts > 100).any():  # 1330 for half past one
         clock = counts // 100 * HOUR + counts % 100 * MINUTE
     else:
-        clock = counts * _CLOCK_UNITS.get(calendar_part(name) or "", HOUR)
-        if calendar_part(name) == "hour" and (counts.min(), counts.max()) == (1, 24):
-            clock -= HOUR
-            table.notes.append(f"Read {name} 1 to 24 as the hours that start at 00:00 to 23:00.")
+        highest = int(counts.to_numpy().max())
+        slot = HOUR if highest <= 25 else HOUR // 2 if highest <= 50 else HOUR // 4
+        unit = _CLOCK_UNITS.get(calendar_part(name) or "", slot)
+        clock = counts * unit
+        if counts.min() == 1 and highest * unit == DAY:
+            clock -= unit
+            table.notes.append(f"Read {name} 1 as starting at midnight.")
     if (wrong := ~clock.is_between(0, DAY).fill_null(False)).any():
         raise _unreadable(table, [name], coded.first_row(wrong.to_numpy()))
     joined = Coded.of(pl.Series(timeline.stamps[timeline.codes] + clock.to_numpy()[coded.codes]))

@@ -15,9 +15,9 @@ _YEAR = r"^(?:x|y|yr|fy)? ?((?:1[89]|20)\d\d)(?:\.0| ?\[.*\]| ?\(\w\)| ?[a-z*])?
 _NUMBERED = r"^([^\W\d]*[ _]?)(\d{1,6})$"
 
 
-def lengthened(table: Table) -> tuple[Table, str] | None:
-    """The long table and the name of its column of values; None if the table is not wide."""
-    if len(table.names) < 3 or (found := _periods_across(table)) is None:
+def lengthened(table: Table, least: int = 2) -> tuple[Table, str] | None:
+    """The long table and the name of its column of values; None without `least` periods across."""
+    if len(table.names) <= least or (found := _periods_across(table, least)) is None:
         return None
     role, labels = found
     across = [name for name, label in zip(table.names, labels, strict=True) if label is not None]
@@ -40,10 +40,10 @@ def lengthened(table: Table) -> tuple[Table, str] | None:
     return replace(table, frame=frame, lines=table.line_numbers(rows), named=True), names[-1]
 
 
-def _periods_across(table: Table) -> tuple[str, pl.Series] | None:
+def _periods_across(table: Table, least: int) -> tuple[str, pl.Series] | None:
     """What the headers count, and each one's label (null for the other columns)."""
     names = pl.Series(table.names)
-    if names.str.contains(r"\d").sum() < 2 and len(names) < 7:
+    if names.str.contains(r"\d").sum() < least and len(names) < 7:
         return None
     lower = folded(names)
     parts = {calendar_part(name) for name in table.names[:20]}
@@ -63,7 +63,7 @@ def _periods_across(table: Table) -> tuple[str, pl.Series] | None:
         ("year", lower.str.extract(_YEAR), not dated),
     ]
     for role, labels, possible in options:
-        if possible and labels.count() >= max(2, min(4, len(names) // 2)):
+        if possible and labels.count() >= max(least, min(4, len(names) // 2)):
             return role, labels
     if dated or any(map(is_only_time_name, table.names[:8])):
         return None
