@@ -1,5 +1,8 @@
 """`fit`, and the fitted model that it gives."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -11,23 +14,24 @@ from morrow.api.options import (
     DEFAULT_LEVELS,
     DataOptions,
     Levels,
+    UpdateOptions,
     checked_horizon,
     checked_levels,
     make_task,
-    read_data,
     ready_to_run,
+    working_on,
 )
-from morrow.api.summary import refuse_total_failure
 from morrow.api.table import Table
 from morrow.core.errors import InputError
-from morrow.core.fit import Fit
 from morrow.core.forecast import bound_probabilities
-from morrow.core.model import Description, Model, Task
+from morrow.core.model import Description, Model
 from morrow.core.threads import using_threads
-from morrow.io import Dataset
-from morrow.models.guarded import Guarded
-from morrow.run.chunks import Outcome, fit_panel
+from morrow.io import Dataset, Reading, check_output
+from morrow.io.later import read_later
+from morrow.run.chunks import Outcome, fit_chunks
+from morrow.run.updating import Update
 from morrow.spec.parse import one_model
+from morrow.store import SUFFIX, Snapshot, save
 
 
 def fit(
@@ -37,28 +41,99 @@ def fit(
     horizon: int | None = None,
     holdout: int = 0,
     jobs: int | None = None,
+    cluster: Any = None,
     seed: int = 0,
     **options: Unpack[DataOptions],
 ) -> "Fitted":
     """Fit a model to every series in `data`, to inspect it or forecast from it later."""
+    with _fitting(data, model, horizon, holdout, jobs, cluster, seed, **options) as (found, parts):
+        whole = Snapshot.join(list(parts))
+    return Fitted.of(replace(whole, dataset=replace(whole.dataset, notes=found.notes)))
+
+
+def fit_to_file(
+    data: Any, path: str | os.PathLike[str], model: str | Model = "auto", **keywords: Any
+) -> list[str]:
+    """As `fit(...).save(path)`, but holding only a chunk at a time. Says what was done."""
+    check_output(path, [data, keywords.get("future")], [SUFFIX])
+    fell_back = 0
+
+    def counted(parts: Iterator[Snapshot]) -> Iterator[Snapshot]:
+        nonlocal fell_back, model
+        for part in parts:
+            fell_back += int((~part.learned.parts[0].ok).sum())
+            model = part.model.labels(part.learned)[0] if len(found) == 1 else part.model
+            yield part
+
+    with _fitting(data, model, **keywords) as (found, parts):
+        save(path, counted(parts))
+    failures = f"; {fell_back:,} series fell back to a naive forecast" if fell_back else ""
+    return [f"Found {found.describe()}.", *found.notes, f"Fitted {model}{failures}."]
+
+
+@contextmanager
+def _fitting(
+    data: Any,
+    model: str | Model,
+    horizon: int | None = None,
+    holdout: int = 0,
+    jobs: int | None = None,
+    cluster: Any = None,
+    seed: int = 0,
+    **options: Unpack[DataOptions],
+) -> Iterator[tuple[Dataset, Iterator[Snapshot]]]:
     chosen = one_model(model)
-    with using_threads(jobs):
-        dataset = read_data(data, options, holdout)
+    with working_on(data, options, holdout, jobs, cluster) as (dataset, workers):
         task = make_task(checked_horizon(dataset, horizon), seed, intervals=True)
-        guarded = ready_to_run(chosen, dataset.panel)
-        learned = fit_panel(guarded, dataset.panel, task)
-    refuse_total_failure(guarded, ~learned.parts[0].ok, learned.parts[0].status)
-    return Fitted(dataset, guarded, task, learned)
+        yield dataset, fit_chunks(dataset, ready_to_run(chosen, dataset.panel), task, workers)
 
 
-@dataclass(frozen=True, eq=False)
-class Fitted:
+def prepare_update(outline: Dataset, data: Any, refit: bool, options: UpdateOptions) -> Update:
+    if unknown := options.keys() - UpdateOptions.__annotations__.keys():
+        known = ", ".join(UpdateOptions.__annotations__)
+        raise InputError(f"update has no option {min(unknown)}. Use refit, jobs, {known}.")
+    reading = Reading.of(**options)
+    return Update(outline, read_later(data, reading, outline.layout), refit, reading.future)
+
+
+def row_of(dataset: Dataset, series: object) -> int:
+    row = dataset.ids.index_of(str(series))
+    if row is None:
+        some = ", ".join(dataset.ids.head(3))
+        raise InputError(f"There is no series called '{series}'. The ids are like: {some}.")
+    return row
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fitted(Snapshot):
     """A model with what it has learned, and the data that it has seen."""
 
-    dataset: Dataset
-    model: Guarded
-    task: Task
-    learned: Fit
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "Fitted":
+        return cls(**vars(snapshot))
+
+    @property
+    def notes(self) -> list[str]:
+        """What was repaired in the data, or what the last `update` did."""
+        return list(self.dataset.notes)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .morrow file. An older one is replaced only once the new one is whole."""
+        save(path, [self])
+
+    def update(
+        self,
+        data: Any,
+        *,
+        refit: bool = False,
+        jobs: int | None = None,
+        **options: Unpack[UpdateOptions],
+    ) -> "Fitted":
+        """A new model that has also seen `data`: later rows, or the whole history again."""
+        with using_threads(jobs):
+            plan = prepare_update(self.dataset, data, refit, options)
+            whole = Snapshot.join(list(plan.apply([self])))
+        return Fitted.of(replace(whole, dataset=replace(whole.dataset, notes=tuple(plan.notes()))))
 
     def predict(
         self, horizon: int | None = None, *, level: Levels = DEFAULT_LEVELS, future: Any = None
@@ -73,17 +148,17 @@ class Fitted:
 
     def describe(self, series: str | None = None) -> Description:
         """Coefficients, standard errors and measures of fit for one series (the first, unnamed)."""
-        rows = self._row_of(series)
+        rows = np.array([0 if series is None else row_of(self.dataset, series)])
         names = (*self.dataset.layout.known_names, *self.dataset.layout.past_names)
-        panel = replace(self.dataset.panel.take(rows), names=names)
+        panel = replace(self.dataset.panel.cut(0, self.trained[rows], rows), names=names)
         with np.errstate(all="ignore"):
             return self.model.describe(self.learned.take(rows), panel)
 
     def residuals(self) -> Table:
-        """Each training point beside its one-step fitted value. These errors are in-sample."""
+        """Each point beside its one-step fitted value. Those of training points are in-sample."""
         panel = self.dataset.panel
         with np.errstate(all="ignore"):
-            fitted = self.model.advance(self.model.learn(panel, self.task), panel)[1]
+            fitted = self.model.advance(self.initial, panel)[1]
         rows = panel.spread(np.arange(len(panel)))
         steps = panel.spread(self.dataset.ends - panel.lengths) + panel.positions
         columns = {
@@ -94,13 +169,6 @@ class Fitted:
             "residual": panel.values - fitted,
         }
         return Table(pl.DataFrame(columns).fill_nan(None))
-
-    def _row_of(self, series: str | None) -> np.ndarray:
-        row = 0 if series is None else self.dataset.ids.index_of(str(series))
-        if row is None:
-            some = ", ".join(self.dataset.ids.head(3))
-            raise InputError(f"There is no series called '{series}'. The ids are like: {some}.")
-        return np.array([row])
 
     def __repr__(self) -> str:
         return f"{self.model}, fitted to {self.dataset.describe()}"

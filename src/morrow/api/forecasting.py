@@ -1,10 +1,12 @@
 """`forecast`, the main job, and its result."""
 
 import html
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any, Unpack
 
-import numpy as np
 import polars as pl
 
 from morrow.api.options import (
@@ -14,18 +16,21 @@ from morrow.api.options import (
     checked_horizon,
     checked_levels,
     make_task,
-    read_data,
     ready_to_run,
+    working_on,
 )
-from morrow.api.summary import TrackRecord, refuse_total_failure, what_was_done
+from morrow.api.summary import TrackRecord, what_was_done
 from morrow.api.table import Table
-from morrow.core.forecast import bound_names, bound_probabilities
 from morrow.core.model import Model, Task
 from morrow.core.threads import using_threads
-from morrow.io import Dataset
+from morrow.io import Dataset, check_output
 from morrow.models.guarded import Guarded
-from morrow.run.chunks import Outcome, forecast_panel
+from morrow.run.chunks import Outcome
+from morrow.run.forecasts import Collector, forecast_chunks
+from morrow.run.parts import Parts, atomic_folder, check_folder, names_a_folder
 from morrow.spec.parse import one_model
+from morrow.store import SUFFIX
+from morrow.store import save as save_model
 
 
 def forecast(
@@ -35,20 +40,49 @@ def forecast(
     model: str | Model = "auto",
     level: Levels = DEFAULT_LEVELS,
     holdout: int = 0,
+    output: str | os.PathLike[str] | None = None,
+    save: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    cluster: Any = None,
     seed: int = 0,
     **options: Unpack[DataOptions],
 ) -> "ForecastResult":
-    """Forecast every series in `data`: a path, a pandas or Polars frame or series, or an array."""
-    chosen, levels = one_model(model), checked_levels(level)
-    with using_threads(jobs):
-        dataset = read_data(data, options, holdout)
-        task = make_task(checked_horizon(dataset, horizon), seed, intervals=bool(levels))
+    """Forecast every series in `data`: a path, a pandas or Polars frame or series, or an array.
+
+    `output` is a file or a folder for the forecasts, and `save` a .morrow file for the model.
+    """
+    chosen, levels, inputs = one_model(model), checked_levels(level), [data, options.get("future")]
+    if save:
+        check_output(save, inputs, [SUFFIX])
+    with (
+        destination(output, inputs) as folder,
+        working_on(data, options, holdout, jobs, cluster) as (dataset, workers),
+    ):
+        task = make_task(checked_horizon(dataset, horizon), seed, intervals=bool(levels or save))
         guarded = ready_to_run(chosen, dataset.panel)
-        future = dataset.future(task.horizon)
-        outcome = forecast_panel(guarded, dataset.panel, task, future, bound_probabilities(levels))
-    refuse_total_failure(guarded, outcome.replaced, outcome.status)
-    return ForecastResult(dataset, guarded, task, levels, outcome, jobs)
+        collector = Collector(dataset, task.horizon, levels, folder)
+        fits = forecast_chunks(dataset, guarded, task, workers, collector, keep_fits=bool(save))
+        if save:
+            save_model(save, fits)
+        else:
+            list(fits)
+        outcome, parts = collector.outcome(), collector.parts
+        result = ForecastResult(dataset, guarded, task, levels, outcome, jobs, parts)
+    if output and not folder:
+        result.write(output)
+    return result
+
+
+def destination(
+    output: str | os.PathLike[str] | None, inputs: list[Any]
+) -> AbstractContextManager[Parts | None]:
+    """Check where a forecast is to go. A folder is filled chunk by chunk, as the work goes on."""
+    if output and names_a_folder(output):
+        check_folder(output, inputs)
+        return atomic_folder(output)
+    if output:
+        check_output(output, inputs)
+    return nullcontext()
 
 
 class ForecastResult(Table):
@@ -62,24 +96,27 @@ class ForecastResult(Table):
         levels: tuple[float, ...],
         outcome: Outcome,
         jobs: int | None = None,
+        parts: Parts | None = None,  # the table, where it is too large for `outcome` to hold
     ) -> None:
         self.dataset, self.model, self.task = dataset, model, task
-        self.levels, self.outcome, self._jobs = levels, outcome, jobs
+        self.levels, self.outcome, self._jobs, self.parts = levels, outcome, jobs, parts
 
     def to_polars(self) -> pl.DataFrame:
-        series, steps = self.outcome.point.shape
-        rows = np.repeat(np.arange(series), steps)
-        future_steps = (self.dataset.ends[:, None] + np.arange(steps)).ravel()
-        bounds = self.outcome.bounds.reshape(series * steps, -1).T
-        return pl.DataFrame(
-            {
-                **({"id": self.dataset.ids.gather(rows)} if self.dataset.layout.many else {}),
-                "time": self.dataset.layout.grid.times(future_steps),
-                "forecast": self.outcome.point.ravel(),
-                **dict(zip(bound_names(self.levels), bounds, strict=True)),
-                "model": pl.Series(self.outcome.labels).gather(rows),
-            }
-        )
+        if self.parts:
+            return self.parts.scan().collect()
+        return self.outcome.table(self.dataset, self.levels)
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        return self.parts.frames() if self.parts else super().frames()
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        if self.parts:
+            self.parts.write(path)
+        else:
+            super().write(path)
+
+    def __len__(self) -> int:
+        return self.outcome.point.size
 
     @cached_property
     def track_record(self) -> TrackRecord | None:

@@ -1,15 +1,19 @@
 """Checking the options that several functions share."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypedDict
 
 from morrow.combine.calibrate import Calibrate
 from morrow.core.errors import InputError
 from morrow.core.model import Model, Task
 from morrow.core.panel import Panel
+from morrow.core.threads import using_threads
 from morrow.io import Dataset, Reading, read
+from morrow.io.outline import Outline
 from morrow.models.guarded import Guarded
+from morrow.run.workers import Workers
 
 Columns = str | Sequence[str] | None
 Levels = float | Sequence[float]
@@ -35,9 +39,28 @@ class DataOptions(TypedDict, total=False):
     future: Any
 
 
+class UpdateOptions(TypedDict, total=False):
+    """Later rows are read as the first ones were. These serve where the file differs."""
+
+    time: Columns
+    target: Columns
+    id: Columns
+    sheet: str | None
+    future: Any
+
+
 def read_data(data: Any, options: DataOptions, holdout: int = 0) -> Dataset:
     """Read the data, without its last `holdout` points."""
     return lock_away(read(data, Reading.of(**options)), holdout)
+
+
+@contextmanager
+def working_on(
+    data: Any, options: DataOptions, holdout: int, jobs: int | None, cluster: Any
+) -> Iterator[tuple[Dataset, Workers]]:
+    """The data without its holdout, and the workers that take it chunk by chunk."""
+    with using_threads(jobs):
+        yield read_data(data, options, holdout), Workers()
 
 
 def lock_away(dataset: Dataset, holdout: int) -> Dataset:
@@ -69,7 +92,8 @@ def checked_horizon(dataset: Dataset, horizon: int | None) -> int:
     """The horizon asked for, else as far as the regressors go, else the frequency's usual one."""
     whole_number("horizon", horizon, most=LONGEST_HORIZON)
     horizon = int(horizon or dataset.future_steps or dataset.layout.grid.default_horizon)
-    check_size(len(dataset.panel) * horizon, "Lower --horizon, or split the file.")
+    if not isinstance(dataset, Outline):
+        check_size(len(dataset.panel) * horizon, "Lower --horizon, or split the file.")
     return horizon
 
 

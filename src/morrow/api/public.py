@@ -2,8 +2,9 @@
 
 from morrow.api.backtesting import BacktestResult, backtest
 from morrow.api.catalogue import list_models
-from morrow.api.fitting import Fitted, fit
+from morrow.api.fitting import Fitted, fit, fit_to_file
 from morrow.api.forecasting import ForecastResult, forecast
+from morrow.api.saving import load, predict, update
 from morrow.combine.auto import Auto
 from morrow.combine.calibrate import Calibrate
 from morrow.combine.debias import Debias
@@ -56,6 +57,10 @@ __all__ = [
     "Theta",
     "backtest",
     "fit",
+    "fit_to_file",
     "forecast",
     "list_models",
+    "load",
+    "predict",
+    "update",
 ]

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morrow.core.arrays import Bools, Ints
-from morrow.core.errors import InputError
+from morrow.core.arrays import Ints
 from morrow.core.fit import Status
 from morrow.core.model import Model, Remark, Task
 from morrow.core.panel import Panel
@@ -80,15 +79,6 @@ class TrackRecord:
     def _seasonal(self) -> bool:
         naive, seasonal = (self.backtest.walks[spec][0].point for spec in ("naive", "snaive"))
         return not np.array_equal(naive, seasonal, equal_nan=True)
-
-
-def refuse_total_failure(model: Model, replaced: Bools, status: Ints) -> None:
-    """A fallback saves a batch, but is no answer when the model asked for fits nothing."""
-    if replaced.all():
-        raise InputError(
-            f"{model} cannot be fitted to this data: {Status(status[0]).reason}. "
-            "Choose another model, or leave --model out."
-        )
 
 
 def what_was_done(dataset: Dataset, model: Guarded, outcome: Outcome) -> list[str]:

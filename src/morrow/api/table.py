@@ -1,5 +1,7 @@
 """A result table that converts to the user's frame library and shows itself."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +20,10 @@ class Table:
     def to_polars(self) -> pl.DataFrame:
         return self._frame
 
+    def frames(self) -> Iterator[pl.DataFrame]:
+        """The rows in order, in pieces that fit in memory."""
+        yield self.to_polars()
+
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd
 
@@ -32,7 +38,7 @@ class Table:
             columns[column.name] = values
         return pd.DataFrame(columns)
 
-    def write(self, path: str | Path) -> None:
+    def write(self, path: str | os.PathLike[str]) -> None:
         """Write a .csv, .parquet, .xlsx or .json file."""
         write_table(self.to_polars(), Path(path))
 
@@ -40,7 +46,7 @@ class Table:
         return len(self.to_polars())
 
     def __repr__(self) -> str:
-        return repr(self.to_polars())
+        return repr(next(self.frames()))
 
     def _repr_html_(self) -> str:
-        return self.to_polars()._repr_html_()
+        return next(self.frames())._repr_html_()

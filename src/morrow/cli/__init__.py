@@ -7,6 +7,7 @@ import sys
 import typer
 
 from morrow.cli.forecasting import backtest, forecast, models
+from morrow.cli.saving import fit, predict, show, update
 from morrow.cli.terminal import say
 from morrow.core.errors import InputError
 
@@ -16,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (forecast, backtest, models):
+for command in (forecast, backtest, fit, predict, update, show, models):
     app.command()(command)
 
 

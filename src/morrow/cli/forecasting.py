@@ -28,18 +28,16 @@ def forecast(
     level: Level = None,
     output: Output = None,
     format: FormatOption = None,
+    save: Annotated[Path | None, Option(help="Also save the model, as a .morrow file.")] = None,
     **options: Any,
 ) -> None:
     """Forecast every series in a file."""
-    from morrow.io import check_output
-
-    if output:
-        check_output(output, inputs(file, options), TABLE_SUFFIXES)
     if level:
         options["level"] = level
-    result = morrow.forecast(file, horizon, model=model, **options)
-    say(*result.summary().splitlines())
-    deliver(result, output, format)
+    result = morrow.forecast(file, horizon, model=model, output=output, save=save, **options)
+    say(*result.summary().splitlines(), *(f"Wrote {path}." for path in (save, output) if path))
+    if not output:
+        deliver(result, None, format)
 
 
 @reads_data

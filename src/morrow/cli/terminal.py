@@ -17,10 +17,10 @@ def say(*lines: str) -> None:
 
 def deliver(table: "Table", output: Path | None, format: str | None) -> None:
     """Write the table to its file, or else to standard output."""
-    from morrow.io import print_table
+    from morrow.io.streaming import print_frames
 
     if output is None:
-        print_table(table.to_polars(), format)
+        print_frames(table.frames(), format)
     else:
         table.write(output)
         say(f"Wrote {output}.")

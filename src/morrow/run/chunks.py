@@ -1,21 +1,22 @@
-"""Fitting and forecasting in chunks, so that only the results grow with the panel."""
+"""Fitting in chunks, and what is kept of each chunk's forecast."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from functools import partial
 
 import numpy as np
+import polars as pl
 
 from morrow.core.arrays import Bools, Floats, Ints
-from morrow.core.fit import Fit
-from morrow.core.model import Remark, Task
-from morrow.core.panel import Panel
+from morrow.core.errors import InputError
+from morrow.core.fit import Fit, Status
+from morrow.core.forecast import bound_names
+from morrow.core.model import Model, Remark, Task
 from morrow.core.pooling import plan_chunks
-from morrow.core.progress import progress
-from morrow.core.threads import in_parallel
+from morrow.io import Dataset
 from morrow.models.guarded import Guarded
-
-Result = TypeVar("Result")
+from morrow.run.workers import Workers
+from morrow.store import Snapshot
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,48 +37,61 @@ class Outcome:
             bounds = np.empty((*forecast.point.shape, 0))
             if len(probabilities):
                 bounds = forecast.quantiles(probabilities)
-        labels, remarks = model.labels(fit, replaced), list(model.remarks(fit))
+        shared_text: dict[str, str] = {}  # a million equal labels need only one string
+        labels = [shared_text.setdefault(one, one) for one in model.labels(fit, replaced)]
+        remarks = list(model.remarks(fit))
         return cls(forecast.point, bounds, replaced, fit.parts[0].status, labels, remarks)
 
     @classmethod
     def join(cls, outcomes: Sequence["Outcome"]) -> "Outcome":
         labels: list[str] = []
         remarks: list[Remark] = []
-        shared_text: dict[str, str] = {}  # a million equal labels need only one string
         for outcome in outcomes:
             remarks += [replace(one, row=one.row + len(labels)) for one in outcome.remarks]
-            labels += [shared_text.setdefault(label, label) for label in outcome.labels]
+            labels += outcome.labels
         point, bounds, replaced, status = (
             np.concatenate([getattr(outcome, name) for outcome in outcomes])
             for name in ("point", "bounds", "replaced", "status")
         )
         return cls(point, bounds, replaced, status, labels, remarks)
 
+    def table(self, dataset: Dataset, levels: Sequence[float]) -> pl.DataFrame:
+        series, steps = self.point.shape
+        rows = np.repeat(np.arange(series), steps)
+        future_steps = (dataset.ends[:, None] + np.arange(steps)).ravel()
+        bounds = self.bounds.reshape(series * steps, -1).T
+        return pl.DataFrame(
+            {
+                **({"id": dataset.ids.gather(rows)} if dataset.layout.many else {}),
+                "time": dataset.layout.grid.times(future_steps),
+                "forecast": self.point.ravel(),
+                **dict(zip(bound_names(levels), bounds, strict=True)),
+                "model": pl.Series(self.labels).gather(rows),
+            }
+        )
 
-def fit_panel(model: Guarded, panel: Panel, task: Task) -> Fit:
-    return Fit.join(_fit_chunks(model, panel, task, lambda fit, rows: fit))
+
+def fit_chunks(
+    dataset: Dataset, model: Guarded, task: Task, workers: Workers, must_fit: bool = True
+) -> Iterator[Snapshot]:
+    """The fit of each chunk in turn. After the last, refuses a model that fitted nothing."""
+    planned, chunks = plan_chunks(model, dataset.panel, task)
+    statuses = []
+    for part in workers.over(partial(_fit_chunk, model, planned), dataset, chunks, "Fitting"):
+        statuses.append(part.learned.parts[0].status.min())
+        yield replace(part, task=task)
+    if must_fit:
+        refuse_total_failure(model, np.array(statuses) != Status.OK, np.array(statuses))
 
 
-def forecast_panel(
-    model: Guarded, panel: Panel, task: Task, future: Floats, probabilities: Floats
-) -> Outcome:
-    def reduce(fit: Fit, rows: Ints) -> Outcome:
-        return Outcome.of(model, fit, future[rows], probabilities)
-
-    return Outcome.join(_fit_chunks(model, panel, task, reduce))
+def _fit_chunk(model: Guarded, task: Task, piece: Dataset, first_row: int) -> Snapshot:
+    return Snapshot.fitted(piece, model, task)
 
 
-def _fit_chunks(
-    model: Guarded, panel: Panel, task: Task, reduce: Callable[[Fit, Ints], Result]
-) -> list[Result]:
-    task, chunks = plan_chunks(model, panel, task)
-    if len(chunks) == 1:  # leaves the progress bar to the model, which knows its own steps
-        return in_parallel(lambda rows: reduce(model.fit(panel, task), rows), chunks)
-    with progress("Fitting", len(panel)) as advance:
-
-        def work(rows: Ints) -> Result:
-            result = reduce(model.fit(panel.take(rows), task), rows)
-            advance(len(rows))
-            return result
-
-        return in_parallel(work, chunks)
+def refuse_total_failure(model: Model, replaced: Bools, status: Ints) -> None:
+    """A fallback saves a batch, but is no answer when the model asked for fits nothing."""
+    if replaced.all():
+        raise InputError(
+            f"{model} cannot be fitted to this data: {Status(status[0]).reason}. "
+            "Choose another model, or leave --model out."
+        )

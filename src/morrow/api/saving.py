@@ -1,0 +1,104 @@
+"""`load`, and the routine on a saved model's file: `update` and `predict`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Unpack
+
+from morrow.api.fitting import Fitted, prepare_update
+from morrow.api.forecasting import ForecastResult, destination
+from morrow.api.options import (
+    DEFAULT_LEVELS,
+    Levels,
+    UpdateOptions,
+    checked_horizon,
+    checked_levels,
+)
+from morrow.core.progress import progress
+from morrow.core.threads import using_threads
+from morrow.run.forecasts import Collector
+from morrow.store import SavedModel, Snapshot, locked, open_saved, save
+
+Pathlike = str | os.PathLike[str]
+
+
+def load(path: Pathlike) -> Fitted:
+    """Read a saved model. The file is checked, and nothing in it is ever run."""
+    with open_saved(path) as saved:
+        return Fitted.of(saved.whole())
+
+
+def predict(
+    path: Pathlike,
+    horizon: int | None = None,
+    *,
+    level: Levels = DEFAULT_LEVELS,
+    future: Any = None,
+    output: Pathlike | None = None,
+    jobs: int | None = None,
+) -> ForecastResult:
+    """As `load(path).predict(...)`, but holding only a block of the series at a time."""
+    levels = checked_levels(level)
+    with using_threads(jobs), destination(output, [path, future]) as folder:
+        saved = open_saved(path)  # stays open for the result, which may fetch series from it
+        outline = saved.outline()
+        if horizon is None and outline.layout.exog:
+            reaches = (_with_future(block, future).dataset.future_steps for block in saved.blocks())
+            horizon = max(reach or 0 for reach in reaches) or None
+        horizon = checked_horizon(outline, saved.task.horizon if horizon is None else horizon)
+        collector, row = Collector(outline, horizon, levels, folder), 0
+        for block in _watched(saved, "Forecasting"):
+            block = _with_future(block, future)
+            block.dataset.future(horizon)  # its refusal is no fault of the file's
+            with saved.blamed():
+                report = collector.order.fill(block, row)
+            collector.add(report)
+            row += len(block.dataset)
+    dataset = block.dataset if saved.manifest.blocks == 1 else outline
+    outcome, parts = collector.outcome(), collector.parts
+    result = ForecastResult(dataset, saved.model, saved.task, levels, outcome, jobs, parts)
+    if output and not folder:
+        result.write(output)
+    return result
+
+
+def update(
+    path: Pathlike,
+    data: Any,
+    *,
+    refit: bool = False,
+    jobs: int | None = None,
+    **options: Unpack[UpdateOptions],
+) -> list[str]:
+    """Update a saved model in place, and say what happened. Other updates wait their turn."""
+    with using_threads(jobs), locked(path), open_saved(path) as saved:
+        plan = prepare_update(saved.outline(), data, refit, options)
+
+        def parts() -> Iterator[Snapshot]:
+            yield from plan.apply(_watched(saved, "Updating"))
+            saved.close()  # some systems cannot replace an open file
+            if not plan.differs:
+                raise _NothingNew
+
+        with suppress(_NothingNew):
+            save(path, parts())
+    return plan.notes()
+
+
+class _NothingNew(Exception):
+    """Drops the draft, so that the file is not touched."""
+
+
+def _with_future(block: Snapshot, future: Any) -> Snapshot:
+    return block if future is None else replace(block, dataset=block.dataset.with_future(future))
+
+
+def _watched(saved: SavedModel, label: str) -> Iterator[Snapshot]:
+    if saved.manifest.blocks == 1:
+        yield saved.block(0)
+        return
+    with progress(label, saved.manifest.blocks) as advance:
+        for block in saved.blocks():
+            yield block
+            advance()

@@ -1,0 +1,48 @@
+"""What the writer and the reader of .morrow files agree on."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from morrow.combine.calibrate import Calibrate
+from morrow.core.fit import Fit
+from morrow.models.guarded import Guarded
+from morrow.spec.parse import alternatives
+
+VERSION = 1
+MANIFEST = "manifest.json"
+LARGEST_MANIFEST = 64 * 2**20
+LARGEST_BLOCK = 2 * 2**30  # unpacked: all that one step of reading may hold
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """Its fields are the keys of manifest.json."""
+
+    format: str
+    version: int
+    model: str
+    horizon: int
+    seed: int
+    borrowed: bool  # the shared arrays came from another model, and a refit starts from them
+    tune: bool
+    source: str
+    layout: dict
+    targets: int
+    blocks: int
+    tree: dict
+
+
+def tree_of(fit: Fit) -> dict[str, Any]:
+    parts = [tree_of(part) for part in fit.parts]
+    return {"series": sorted(fit.series), "shared": sorted(fit.shared), "parts": parts}
+
+
+def model_of(spec: str) -> Guarded:
+    (model,) = alternatives(spec)
+    return Guarded(Calibrate(model) if model.needs_calibration else model)
+
+
+def is_plain(array: np.ndarray) -> bool:
+    return array.dtype.kind in "biuf" and array.dtype.isnative
