@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from morrow.core.arrays import Bools, Floats, Ints, ratio
+from morrow.core.arrays import Bools, Floats, Ints, mean_of_known, ratio
 from morrow.core.decompose import Components, stl, variance
 from morrow.core.panel import Panel
 from morrow.core.seasons import lagged_changes
@@ -17,7 +17,9 @@ Arrays = Mapping[str, np.ndarray]
 SEASON_SPAN = 15  # cycles
 NOISE_MULTIPLE = 2.0  # a harmonic is dropped unless its power exceeds the noise's this many times
 SMOOTHINGS = np.array([1.0, 0.8, 0.6, 0.45, 0.3, 0.2, 0.1, 0.01])
-TRENDING = 0.5  # the share of its variance that a line must explain for a regressor to trend
+# A column wanders if the means of this many stretches explain this share of its variance.
+STRETCHES, WANDERING = 5, 0.25
+PERSISTENT = 0.5  # a level that explains this share of the next value is worth measuring from
 
 
 def no_adjustment(sheet: Sheet) -> dict[str, np.ndarray]:
@@ -125,31 +127,43 @@ def _better_in_logs(
     return Components(*(np.where(panel.spread(better), *pair) for pair in pairs)), better
 
 
-def anchoring(sheet: Sheet, lags: int, always: bool) -> dict[str, np.ndarray]:
+def anchoring(sheet: Sheet, lags: int, always: bool) -> tuple[Floats, Floats]:
     """Measure each window from its own level, so that a trend never leaves the range learned.
 
-    The level is the exponential average that best predicts the next value; a series that its
-    mean predicts better needs none. `stretch` brings the windows back to a spread of about 1.
+    The level is the exponential average that best predicts the next value. Of a series that
+    returns to its mean, only the share that lasts is taken, and nothing if it returns
+    quickly. Gives the weights, and each column's spread about its level.
     """
     weights = (1 - SMOOTHINGS[:, None]) ** np.arange(lags)
-    weights = np.vstack([weights / weights.sum(axis=1, keepdims=True), np.zeros(lags)])
+    weights /= weights.sum(axis=1, keepdims=True)
     windows = Windows.for_training(sheet, lags, 1)
-    errors = np.zeros((len(sheet), sheet.targets, len(weights)))
+    products, squares = np.zeros((2, len(sheet), sheet.targets, len(weights)))
     for _, block in windows.blocks():
         levels = block.inputs()[..., : sheet.targets].transpose(0, 2, 1) @ weights.T
-        misses = block.outputs()[:, 0, : sheet.targets, None] - levels
-        np.add.at(errors, block.entity, misses**2)
-    choice = errors[..., : len(weights) - always].argmin(axis=2)
-    regressors = np.where(_trends(sheet)[:, sheet.targets :], choice[:, :1], len(weights) - 1)
-    anchor = weights[np.column_stack([choice, regressors])].transpose(0, 2, 1)
+        np.add.at(products, block.entity, levels * block.outputs()[:, 0, : sheet.targets, None])
+        np.add.at(squares, block.entity, levels**2)
+    columns, wanders = np.arange(sheet.cells.shape[1]), _wanders(sheet)
+    own = columns < sheet.targets  # a regressor that wanders takes the first target's weights
+    lasting = ratio(products, squares, 0.0).clip(0, 1)
+    lasting[wanders[:, own] | always] = 1.0
+    errors = lasting**2 * squares - 2 * lasting * products
+    choice = errors.argmin(axis=2)
+    best = weights[choice] * np.take_along_axis(lasting, choice[..., None], axis=2)
+    needed = wanders | (own & always)
+    needed[:, own] |= -errors.min(axis=2) > PERSISTENT * windows.counts[:, None]
+    anchor = (best[:, columns * own] * needed[..., None]).transpose(0, 2, 1)
     apart = np.full(len(sheet), max(lags // 2, 1))
     changes = [lagged_changes(sheet.column(column), apart) for column in range(anchor.shape[2])]
     spread = np.sqrt(sheet.spans.mean(np.column_stack(changes) ** 2) / 2)
-    return {"anchor": anchor, "stretch": np.where(anchor.any(axis=1) & (spread > 1e-6), spread, 1)}
+    return anchor, np.where(needed & (spread > 1e-6), spread, 1.0)
 
 
-def _trends(sheet: Sheet) -> Bools:
-    """Which standardized columns a straight line explains well."""
-    time = sheet.spans.positions - sheet.spans.spread(sheet.spans.lengths - 1) / 2
-    covariance = sheet.spans.mean(sheet.cells * time[:, None])
-    return covariance**2 > TRENDING * sheet.spans.mean(time**2)[:, None]
+def _wanders(sheet: Sheet) -> Bools:
+    """Which standardized columns have a level that moves, judged by the means of long stretches."""
+    lengths = sheet.spans.spread(sheet.spans.lengths)
+    stretch = sheet.spans.positions * STRETCHES // lengths
+    means = [
+        sheet.spans.mean(np.where((stretch == one)[:, None], sheet.cells, np.nan))
+        for one in range(STRETCHES)
+    ]
+    return mean_of_known(np.square(means), axis=0) > WANDERING

@@ -15,6 +15,7 @@ from morrow.lagged.model import LagModel, Lesson
 from morrow.lagged.windows import BLOCK_CELLS, Windows
 
 MOST_FEATURES = 2_500
+STEADYING = 100  # over the number of windows: a ridge that keeps short series from running away
 COLLINEAR = 1e-10  # a column with less than this share of its own is left out
 
 
@@ -23,18 +24,17 @@ class Linear(LagModel):
     """Least squares or ridge on lags and regressors. Without `lags`, AICc picks their number."""
 
     name = "linear"
-    anchored = False
-    ridge: float = 0.0
+    ridge: float | None = None
 
     def check(self) -> None:
         super().check()
-        self.require(self.ridge >= 0, "ridge cannot be negative")
+        self.require(self.ridge is None or self.ridge >= 0, "ridge cannot be negative")
 
     def train(self, windows: Windows, lesson: Lesson) -> dict[str, np.ndarray]:
         features = windows.lags * windows.columns
         mend = f"{features:,} lagged values are past the limit of {MOST_FEATURES:,}. Lower lags"
         self.require(features <= MOST_FEATURES, mend)
-        by_step = [self._regress(windows, step) for step in range(windows.steps)]
+        by_step = [self._regress(windows, step, lesson) for step in range(windows.steps)]
         coefficients, error, count = (np.stack(one, axis=1) for one in zip(*by_step, strict=True))
         failed = np.isnan(error[..., : windows.sheet.targets]).any(axis=(1, 2))
         return {
@@ -44,7 +44,9 @@ class Linear(LagModel):
             "status": status_where(failed, Status.TOO_SHORT),
         }
 
-    def _regress(self, windows: Windows, step: int) -> tuple[Floats, Floats, Floats]:
+    def _regress(
+        self, windows: Windows, step: int, lesson: Lesson
+    ) -> tuple[Floats, Floats, Floats]:
         """Coefficients (models, features, driven), and each output's error and their number."""
 
         def rows(block: Windows) -> Floats:
@@ -53,6 +55,13 @@ class Linear(LagModel):
         driven = windows.sheet.driven
         lag, known = _layout(windows.lags, windows.columns, driven)
         products = cross_products(windows, rows, len(lag) + driven)
+        slopes = np.arange(1, len(lag))
+        if self.ridge is not None:
+            products[:, slopes, slopes] += self.ridge
+        elif lesson.adjusted:
+            lagged = slopes[lag[1:] > 0].reshape(windows.lags, windows.columns)
+            own = lagged[:, : windows.sheet.targets].ravel()
+            products[:, own, own] += STEADYING / windows.counts.clip(1)[:, None]
         # A known regressor acts at once; whether its lags count too is for AICc to say.
         reaches = {0} if self.lags or not known.any() else {0, 1, windows.lags}
         trials = [
@@ -74,7 +83,6 @@ class Linear(LagModel):
         both = np.append(used, len(lag) + np.arange(driven))
         matrix, size = products[:, both[:, None], both], len(used)
         points, total = products[:, :1, :1], np.diagonal(matrix, axis1=1, axis2=2)[:, None, size:]
-        matrix[:, np.arange(1, size), np.arange(1, size)] += self.ridge
         factor = _cholesky(matrix, size)
         # The columns come lag by lag, so one factor holds every smaller model as well.
         left = np.maximum(total - np.cumsum(factor[..., size:] ** 2, axis=1), 1e-13 * total)
@@ -104,17 +112,22 @@ class Linear(LagModel):
         return predicted
 
     def describe(self, fit: Fit, panel: Panel) -> Description:
-        """The first step's coefficients, in the data's units."""
+        """The first step's coefficients, in the data's units once any season is removed."""
         targets, target, scale = int(fit["targets"][0]), int(fit["target"][0]), fit["scale"][0]
         known, regressors = panel.known.shape[1], panel.regressor_names()
         own = ["y"] if targets == 1 else [f"y{number + 1}" for number in range(targets)]
         names = [*own, *regressors[known:], *regressors[:known]]
         places = [(0, column) for column in range(len(names) - known, len(names))]
         places += [(lag + 1, one) for lag in range(fit["lags"][0]) for one in range(len(names))]
-        values = self.learned(fit, "coefficients")[0, 0, :, target]
+        values = self.learned(fit, "coefficients")[0, 0, : 1 + len(places), target].copy()
+        if fit["anchor"].size:  # a level is itself a weighted sum of the lags
+            lagged = values[1 + known :].reshape(-1, len(names))
+            taken_off = lagged.sum(axis=0) - (np.arange(len(names)) == target)
+            taken_off[len(names) - known :] += values[1 : 1 + known]
+            lagged -= fit["anchor"][0, : len(lagged)] * taken_off
         centre, slopes = fit["centre"][0], {}
         constant = centre[target] + scale[target] * values[0]
-        for (lag, column), value in zip(places, values[1:], strict=False):
+        for (lag, column), value in zip(places, values[1:], strict=True):
             if slope := float(value * scale[target] / scale[column]):
                 slopes[names[column] + (f"_lag_{lag}" if lag else "")] = (slope, np.nan)
                 constant -= slope * centre[column]

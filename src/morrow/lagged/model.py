@@ -42,7 +42,6 @@ class LagModel(Model):
     """
 
     accepts = frozenset({"known", "past"})
-    anchored: ClassVar[bool] = True  # whether adjusting measures windows from their own level
     most_predicted: ClassVar[int] = 2**62  # rows of one series that get a one-step prediction
     lags: int | None = None
     _: KW_ONLY
@@ -158,10 +157,8 @@ class LagModel(Model):
             return {**state, **self.scaling(sheet)}
         state.update(adjust.seasonal_profiles(sheet, seasons(sheet.column(0))))
         state.update(adjust.standardizing(adjust.adjusted(sheet, state)))
-        if self.anchored or pooled:
-            found = adjust.anchoring(adjust.adjusted(sheet, state), lags, always=pooled)
-            state.update(anchor=found["anchor"], scale=state["scale"] * found["stretch"])
-        return state
+        anchor, stretch = adjust.anchoring(adjust.adjusted(sheet, state), lags, always=pooled)
+        return {**state, "anchor": anchor, "scale": state["scale"] * stretch}
 
     def advance(self, fit: Fit, panel: Panel) -> tuple[Fit, Floats]:
         targets = int(fit["targets"].max(initial=1))

@@ -22,7 +22,7 @@ from morrow.lagged.windows import Windows
 MOST_LAYERS, MOST_UNITS, MOST_EPOCHS, MOST_BATCH = 16, 2048, 100_000, 65_536
 MOST_CELLS = 500_000_000  # of weights, of windows, or of one batch's activations
 USUAL_EPOCHS = 200
-PATIENT_BATCHES = 200  # by default it waits for about this many batches without a gain
+PATIENT_BATCHES = 1000  # by default it waits for about this many batches without a gain
 USUAL_RATE = 0.003
 ERROR_WINDOWS = 500
 FARTHEST = 100  # an output this many times the largest ever trained on has run away
