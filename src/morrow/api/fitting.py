@@ -93,7 +93,7 @@ def prepare_update(outline: Dataset, data: Any, refit: bool, options: UpdateOpti
         known = ", ".join(UpdateOptions.__annotations__)
         raise InputError(f"update has no option {min(unknown)}. Use refit, jobs, {known}.")
     reading = Reading.of(**options)
-    return Update(outline, read_later(data, reading, outline.layout), refit, reading.future)
+    return Update(outline, read_later(data, reading, outline), refit, reading.future)
 
 
 def row_of(dataset: Dataset, series: object) -> int:

@@ -28,6 +28,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     source: str = "the data"
     ahead: Floats | None = None  # (series, steps, exog): what the user gave for after the end
+    stamps: Ints | None = None  # with --aggregate: the rows' times, which show unfinished periods
 
     def __len__(self) -> int:
         return len(self.ids)

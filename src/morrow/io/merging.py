@@ -23,10 +23,11 @@ class Slots:
     columns: list[Floats]
 
 
-def lay_out(rows: Rows) -> Slots:
+def lay_out(rows: Rows, end: int | None = None) -> Slots:
+    """Dated series all run to the last row's step, or on to `end` where that is later."""
     starts, lasts = extremes(rows.series, rows.steps)
     if rows.layout.grid.dated:
-        lasts[:] = lasts.max()
+        lasts[:] = lasts.max() if end is None else max(lasts.max(), end - 1)
     _check_size(rows, (lasts - starts + 1).sum(dtype=np.float64))
     offsets = offsets_of(lasts - starts + 1)
     size = int(offsets[-1])

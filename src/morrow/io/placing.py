@@ -92,23 +92,34 @@ def check_span(table: Table, timeline: Timeline, grid: Grid, chosen: bool) -> No
         )
 
 
-def unfinished_ends(stamps: Ints, grid: Grid) -> tuple[bool, bool]:
-    """Whether the rows cover only part of their first period, and only part of their last."""
-    steps = grid.locate(stamps)
-    if len(stamps) < 2 or (np.diff(steps) > 0).all():
+def unfinished_ends(stamps: Ints, grid: Grid, usual: Ints | None = None) -> tuple[bool, bool]:
+    """Whether the rows cover only part of their first period, and only part of their last.
+
+    `usual` are earlier times that show how the rows come, where `stamps` may be too few.
+    """
+    steps, usual = grid.locate(stamps), stamps if usual is None else usual
+    if len(usual) < 2 or (np.diff(grid.locate(usual)) > 0).all():
         return False, False
-    own = infer_grid(stamps)
-    if own and evenness(stamps) > 0.9:
+    own = infer_grid(usual)
+    if own and evenness(usual) > 0.9:
         beyond = own.stamps(own.locate(stamps[[0, -1]]) + np.array([-1, 1]))
         first, last = grid.locate(beyond) == steps[[0, -1]]
         return bool(first), bool(last)
     # Orders come at any time, so ask whether the quiet spell is longer than in other periods.
+    (heads, tails), (usual_heads, usual_tails) = _spells(stamps, grid), _spells(usual, grid)
+    gaps = np.diff(usual)
+    return _is_unusual(heads[0], usual_heads[1:], gaps), _is_unusual(
+        tails[-1], usual_tails[:-1], gaps
+    )
+
+
+def _spells(stamps: Ints, grid: Grid) -> tuple[Ints, Ints]:
+    """In each period that has rows: the time before its first row, and after its last."""
+    steps = grid.locate(stamps)
     starts = np.flatnonzero(np.diff(steps, prepend=steps[0] - 1))
     ends = np.append(starts[1:], len(steps)) - 1
     heads = stamps[starts] - _period_starts(grid, steps[starts])
-    tails = _period_starts(grid, steps[ends] + 1) - stamps[ends]
-    gaps = np.diff(stamps)
-    return _is_unusual(heads[0], heads[1:], gaps), _is_unusual(tails[-1], tails[:-1], gaps)
+    return heads, _period_starts(grid, steps[ends] + 1) - stamps[ends]
 
 
 def _period_starts(grid: Grid, steps: Ints) -> Ints:

@@ -16,6 +16,7 @@ from morrow.io.placing import unfinished_ends
 from morrow.io.regressors import holiday_columns
 from morrow.io.rows import Rows, infer_rows, rows_like
 from morrow.io.sources import load
+from morrow.io.table import Table
 from morrow.io.text import counted, listed, plain, quoted
 
 _NO_OPTIONS = Reading()
@@ -35,37 +36,58 @@ def read(data: Any, reading: Reading = _NO_OPTIONS, like: Layout | None = None) 
 
 
 def _assembled(rows: Rows, slots: Slots) -> Dataset:
-    layout, targets = rows.layout, len(rows.layout.target)
-    whole, starts = _whole_panel(layout, slots)
-    ids = _ids(rows)
-    first, stop = _observed_range(rows, whole, starts)
+    layout, targets, table = rows.layout, len(rows.layout.target), rows.table
+    whole, starts = whole_panel(layout, slots)
+    ids, stamps = ids_of(rows), merged_stamps(rows)
+    kept, first, stop = settle_range(table, layout, ids, *observed_steps(whole, starts), stamps)
+    dataset = between(layout, whole, starts, ids, kept, first, stop)
+    panel = replace(dataset.panel, targets=joint_targets(targets, len(ids), stop))
+    note_gaps(table, layout, *gaps_in(panel, stop))
+    notes = tuple(dict.fromkeys(map(plain, table.notes)))
+    return replace(dataset, panel=panel, notes=notes, source=table.source, stamps=stamps)
+
+
+def settle_range(
+    table: Table, layout: Layout, ids: pl.Series, first: Ints, stop: Ints, stamps: Ints | None
+) -> tuple[Ints, Ints, Ints]:
+    """From each series' observed steps: which series are kept, and the steps that they cover."""
+    if stamps is not None:
+        opening, closing = _whole_periods(table, layout, stamps)
+        first, stop = np.maximum(first, opening), np.minimum(stop, closing)
     kept = np.flatnonzero(stop > first)
     if not len(kept):
-        raise rows.table.error(f"{listed(map(quoted, layout.target))} has no values to forecast.")
+        raise table.error(f"{listed(map(quoted, layout.target))} has no values to forecast.")
     if len(kept) < len(ids):
-        empty = ids.filter(stop <= first)
-        rows.table.notes.append(f"Left out {listed(map(quoted, empty))}: no values.")
-    if layout.grid.dated:
-        stop = (starts + stop)[kept].max() - starts
-    ends = (starts + stop)[kept]
+        table.notes.append(f"Left out {listed(map(quoted, ids.filter(stop <= first)))}: no values.")
+    first, stop = first[kept], stop[kept]
+    return kept, first, np.full_like(stop, stop.max()) if layout.grid.dated else stop
+
+
+def between(
+    layout: Layout, whole: Panel, starts: Ints, ids: pl.Series, kept: Ints, first: Ints, stop: Ints
+) -> Dataset:
+    """The `kept` series from step `first` to `stop`, with the regressors that follow."""
+    begin, end = first - starts[kept], stop - starts[kept]
     ahead = None
     if layout.exog:
-        ahead = whole.window(whole.known, stop, int((whole.lengths - stop)[kept].max()))[kept]
+        ahead = whole.window(whole.known, end, int((whole.lengths[kept] - end).max()), kept)
     panel = whole
-    if len(kept) < len(ids) or first.any() or (stop < whole.lengths).any():
-        panel = whole.cut(first[kept], stop[kept], kept)
+    if not np.array_equal(kept, np.arange(len(whole))) or (end - begin < whole.lengths).any():
+        panel = whole.cut(begin, end, kept)
     if layout.holidays:
-        steps = panel.positions + panel.spread(ends - panel.lengths)
+        steps = panel.positions + panel.spread(first)
         panel = replace(panel, known=np.hstack([panel.known, holiday_columns(layout, steps)]))
-    aligned = len(kept) == len(ids) and not np.ptp(ends.reshape(-1, targets), axis=1).any()
     ids = ids.gather(kept).alias("id")
-    panel = replace(panel, keys=keys_of(ids), targets=targets if aligned else 1)
-    _note_gaps(rows, panel, ends)
-    notes = tuple(dict.fromkeys(map(plain, rows.table.notes)))
-    return Dataset(panel, ids, ends, layout, notes, rows.table.source, ahead)
+    return Dataset(replace(panel, keys=keys_of(ids)), ids, stop, layout, ahead=ahead)
 
 
-def _whole_panel(layout: Layout, slots: Slots) -> tuple[Panel, Ints]:
+def joint_targets(targets: int, series: int, ends: Ints) -> int:
+    """Targets go together only if none was left out, and those of an entity end together."""
+    aligned = len(ends) == series and not np.ptp(ends.reshape(-1, targets), axis=1).any()
+    return targets if aligned else 1
+
+
+def whole_panel(layout: Layout, slots: Slots) -> tuple[Panel, Ints]:
     """Every slot of every series, entity by entity, and the step at which each series starts."""
     targets, known = len(layout.target), len(layout.exog_names)
     values, offsets = slots.columns[0], slots.offsets
@@ -85,7 +107,7 @@ def _whole_panel(layout: Layout, slots: Slots) -> tuple[Panel, Ints]:
     return panel, np.repeat(slots.starts, targets)
 
 
-def _ids(rows: Rows) -> pl.Series:
+def ids_of(rows: Rows) -> pl.Series:
     targets, entities = pl.Series(rows.layout.target), rows.series.levels
     if not rows.layout.id:
         return targets
@@ -98,48 +120,56 @@ def _ids(rows: Rows) -> pl.Series:
     return entities
 
 
-def _observed_range(rows: Rows, whole: Panel, starts: Ints) -> tuple[Ints, Ints]:
-    """From each series' first value to just after its last, in whole periods."""
-    first, stop = np.zeros_like(starts), whole.lengths
-    if (gaps := np.isnan(whole.values)).any():
-        observed = np.append(np.flatnonzero(~gaps), len(gaps))
-        bounds = np.searchsorted(observed, whole.offsets)
-        first = observed[bounds[:-1]] - whole.offsets[:-1]
-        stop = np.where(np.diff(bounds), observed[bounds[1:] - 1] + 1 - whole.offsets[:-1], first)
+def observed_steps(whole: Panel, starts: Ints) -> tuple[Ints, Ints]:
+    """From each series' first value to just after its last."""
+    if not (gaps := np.isnan(whole.values)).any():
+        return starts, starts + whole.lengths
+    observed = np.append(np.flatnonzero(~gaps), len(gaps))
+    bounds = np.searchsorted(observed, whole.offsets)
+    first = observed[bounds[:-1]] - whole.offsets[:-1]
+    stop = np.where(np.diff(bounds), observed[bounds[1:] - 1] + 1 - whole.offsets[:-1], first)
+    return starts + first, starts + stop
+
+
+def merged_stamps(rows: Rows) -> Ints | None:
+    """With --aggregate, the distinct times of the rows that have a value."""
     if not (rows.layout.aggregate and rows.timeline and rows.timeline.dated):
-        return first, stop
-    grid = rows.layout.grid
+        return None
     valued = ~np.isnan(rows.columns[: len(rows.layout.target)]).all(axis=0)
     stamps = np.unique(rows.timeline.stamps[np.unique(rows.timeline.codes[valued])])
-    if not len(stamps):
-        return first, stop
+    return stamps if len(stamps) else None
+
+
+def _whole_periods(table: Table, layout: Layout, stamps: Ints) -> tuple[int, int]:
+    grid = layout.grid
     opening, closing = grid.locate(stamps[[0, -1]])
     late, early = unfinished_ends(stamps, grid)
-    late &= rows.layout.aggregate == "sum"
+    late &= layout.aggregate == "sum"
     for partial, step in ((late, opening), (early, closing)):
         if partial:
-            rows.table.notes.append(
-                f"Left out the period of {grid.label(step)}: the rows cover only part of it."
-            )
+            table.notes.append(left_out_period(grid.label(step)))
     if opening + late > closing - early:
-        raise rows.table.error(
-            f"the rows cover no whole period ({grid.name}). Give a finer --freq."
-        )
-    return np.maximum(first, opening + late - starts), np.minimum(
-        stop, closing + 1 - early - starts
-    )
+        raise table.error(f"the rows cover no whole period ({grid.name}). Give a finer --freq.")
+    return opening + late, closing + 1 - early
 
 
-def _note_gaps(rows: Rows, panel: Panel, ends: Ints) -> None:
+def left_out_period(label: str) -> str:
+    return f"Left out the period of {label}: the rows cover only part of it."
+
+
+def gaps_in(panel: Panel, ends: Ints) -> tuple[int, int, int]:
+    """How many points there are, how many are gaps, and the step of the first gap."""
     gaps = np.isnan(panel.values)
-    if not gaps.any():
-        return
     point = int(np.argmax(gaps))
     series = np.searchsorted(panel.offsets, point, side="right") - 1
-    when = rows.layout.grid.label(ends[series] - (panel.offsets[series + 1] - point))
-    count = int(np.count_nonzero(gaps))
+    return len(gaps), int(np.count_nonzero(gaps)), ends[series] - panel.offsets[series + 1] + point
+
+
+def note_gaps(table: Table, layout: Layout, points: int, count: int, first: int) -> None:
+    if not count:
+        return
     which = "gaps, the first" if count > 1 else "a gap,"
-    note = f"Kept {counted(count, 'missing point')} as {which} at {when}."
-    if count > len(gaps) / 4 and rows.layout.grid.dated and not rows.layout.aggregate:
+    note = f"Kept {counted(count, 'missing point')} as {which} at {layout.grid.label(first)}."
+    if count > points / 4 and layout.grid.dated and not layout.aggregate:
         note += " If no row means zero, use --aggregate sum."
-    rows.table.notes.append(note)
+    table.notes.append(note)

@@ -204,12 +204,12 @@ def entities(table: Table, names: list[str] | tuple[str, ...]) -> Coded:
 
 
 def _labels(table: Table, name: str) -> Coded:
-    return table.labels(name).filled_down()
+    return table.labels(name) if table.piece else table.labels(name).filled_down()
 
 
 def respelled(table: Table, series: Coded, steps: np.ndarray) -> Coded:
     """Join "north" to "North" where it only fills that series' gaps."""
-    if not 1 < len(series) <= 100_000:
+    if table.piece or not 1 < len(series) <= 100_000:
         return series
     spellings = Coded.of(
         folded(series.levels).str.replace_all(r"\x1b\[[\d;]*m|[\s\x00]+|\.(/|$)", "$1")

@@ -94,7 +94,7 @@ def rows_like(table: Table, reading: Reading, like: Layout) -> Rows:
     if timeline and timeline.dated != like.grid.dated:
         kind = "dates" if like.grid.dated else "step numbers"
         raise table.error(f"the model's times are {kind}, unlike those in {quoted(time[0])}.", 0)
-    if timeline:
+    if timeline and not table.piece:
         check_span(table, timeline, like.grid, True)
     layout = replace(
         like,

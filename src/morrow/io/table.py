@@ -104,6 +104,7 @@ class Table:
     separator: str | None = None
     named: bool = True  # whether the column names are the user's own
     array: bool = False  # an array has only values, whatever they look like
+    piece: bool = False  # some series of a larger table: ids and times are taken as they stand
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -143,7 +143,7 @@ def _rebuilt(old: Dataset, later: LaterRows, frame: Panel, cells: Floats, ends: 
     panel = replace(
         old.panel, values=values[:, 0].copy(), offsets=frame.offsets, known=known, past=past.copy()
     )
-    return replace(old, panel=panel, ends=ends, ahead=ahead)
+    return replace(old, panel=panel, ends=ends, ahead=ahead, stamps=later.stamps)
 
 
 def _first_change(

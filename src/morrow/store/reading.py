@@ -79,6 +79,7 @@ class SavedModel:
         self.manifest = manifest = self._read_manifest()
         self.layout, self.model = Layout.from_json(manifest.layout), model_of(manifest.model)
         self._shared = self._read_shared(manifest.tree, "")
+        self._stamps = self._read_stamps() if self.layout.aggregate else None
         start = self._shared if manifest.borrowed else None
         self.task = Task(
             manifest.horizon, manifest.seed, pool=True, start=start, tune=manifest.tune
@@ -136,8 +137,8 @@ class SavedModel:
 
         keys, targets = np.concatenate(list(map(keys_of, ids))), self.manifest.targets
         panel = HollowPanel.shaped(np.concatenate(lengths), keys, self.layout, targets, fetch)
-        source = self.manifest.source
-        return Outline(panel, pl.concat(ids), np.concatenate(ends), self.layout, source=source)
+        all_ids, all_ends, source = pl.concat(ids), np.concatenate(ends), self.manifest.source
+        return Outline(panel, all_ids, all_ends, self.layout, source=source, stamps=self._stamps)
 
     def blamed(self) -> Any:
         return _blaming(self._name)
@@ -176,6 +177,15 @@ class SavedModel:
         blocks = sum(name.endswith("/ids.json") for name in self._names)
         within("blocks", manifest.blocks, max(blocks, 1), blocks)
         return manifest
+
+    def _read_stamps(self) -> Ints | None:
+        if "stamps.npy" not in self._names:
+            return None
+        stamps = self._array("stamps")
+        expect(Fit({"stamps": stamps}), np.int64, stamps=())
+        within("stamps", stamps, -(2**58), 2**58)
+        within("stamps", np.diff(stamps), 1, np.inf)
+        return stamps
 
     def _read_shared(self, tree: dict[str, Any], place: str) -> Fit:
         shared = {name: self._array(f"shared/{place}{name}") for name in tree["shared"]}
@@ -232,7 +242,7 @@ class SavedModel:
         values, known, past = points.series.values()
         targets = self.manifest.targets
         panel = Panel(values, offsets, keys_of(ids), known, past, layout.periods, targets)
-        return Dataset(panel, ids, ends, layout, (), self.manifest.source, ahead)
+        return Dataset(panel, ids, ends, layout, (), self.manifest.source, ahead, self._stamps)
 
     def _verify(self, fit: Fit, panel: Panel) -> None:
         for _, node in nodes(fit):

@@ -29,6 +29,7 @@ from morrow.store.snapshot import Snapshot, nodes
 
 SUFFIX = ".morrow"
 BLOCK_BYTES = 32 * 2**20
+MOST_STAMPS = 20_000
 
 
 @contextmanager
@@ -113,6 +114,8 @@ def _check_spec(block: Snapshot) -> None:
 
 
 def _write_shared(archive: zipfile.ZipFile, block: Snapshot) -> None:
+    if block.dataset.stamps is not None:
+        _write_array(archive, "stamps", block.dataset.stamps[-MOST_STAMPS:])
     for place, fit in nodes(block.learned):
         for name, array in sorted(fit.shared.items()):
             _write_array(archive, f"shared/{place}{name}", array)
