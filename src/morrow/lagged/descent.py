@@ -4,9 +4,7 @@ One compiled loop takes a load of batches, so its shapes depend on the network a
 data: every series, origin and seed shares one compilation, and none can affect another.
 """
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,16 +13,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jax.experimental.compilation_cache.compilation_cache import reset_cache
 
-from morrow.kernels.compile import cache_folder
+from morrow.lagged.device import compiled, compiling
 from morrow.lagged.layers import Array, Cell, Layers, State
 
 LOAD_CELLS = 30_000
 LOAD_PRODUCTS = 2e9  # a load takes a fraction of a second, so that Ctrl-C is heard
 MOST_BATCHES = 2048
-
-_compiling = threading.Lock()
+THREADED_PRODUCTS = 5e7  # below this, a second thread slows a batch down
 
 
 class Load(NamedTuple):
@@ -51,15 +47,22 @@ class Descent:
     optimizer: str
     loss: str
     dropout: float
-    threaded: bool
+    threads: int  # that it may use
 
     @property
     def capacity(self) -> int:
         """How many batches make a full load."""
         layers = self.layers
         cells = self.batch * (layers.lags + 2 * layers.steps) * layers.columns
-        products = self.batch * layers.size * (1 if layers.kind == "mlp" else layers.lags)
-        return int(np.clip(min(LOAD_CELLS // cells, LOAD_PRODUCTS // products), 1, MOST_BATCHES))
+        most = min(LOAD_CELLS // cells, LOAD_PRODUCTS // self._products, MOST_BATCHES)
+        return max(int(most), 1)
+
+    @property
+    def _products(self) -> int:
+        """The multiplications in one batch's forward pass."""
+        return (
+            self.batch * self.layers.size * (1 if self.layers.kind == "mlp" else self.layers.lags)
+        )
 
     def begin(self, flat: np.ndarray, key: np.ndarray) -> Progress:
         moments = jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), _moments(self))
@@ -71,7 +74,7 @@ class Descent:
     ) -> tuple[Progress, np.ndarray]:
         """Train on the first `count` batches of a load, and give the loss of each."""
         arguments = (progress, load, np.int32(count), np.float32(rate), np.float32(decay))
-        with _compiling:
+        with compiling:
             slot = _slot(self)
             if not slot:
                 slot.append(self._compile(arguments))
@@ -116,12 +119,7 @@ class Descent:
             losses = jnp.zeros(self.capacity, dtype=jnp.float32)
             return jax.lax.fori_loop(0, count, step, (progress, losses))
 
-        options: Any = {
-            "xla_cpu_prefer_vector_width": 512,
-            "xla_cpu_multi_thread_eigen": self.threaded,
-        }
-        with _cache_on_disk():
-            return jax.jit(train).lower(*arguments).compile(options)
+        return compiled(train, arguments, self.threads if self._products > THREADED_PRODUCTS else 1)
 
 
 @lru_cache(maxsize=64)
@@ -143,27 +141,3 @@ def _scan(cell: Cell, weights: Array, inputs: Array, state: State) -> tuple[Arra
 
     state, outputs = jax.lax.scan(step, state, inputs)
     return outputs, state
-
-
-@contextmanager
-def _cache_on_disk() -> Iterator[None]:
-    """Keep this compilation in morrow's cache, unless the user has given JAX one of their own."""
-    settings = {
-        "jax_compilation_cache_dir": str(cache_folder() / "jax"),
-        "jax_persistent_cache_min_compile_time_secs": 0.0,
-    }
-    before = {name: getattr(jax.config, name) for name in settings}
-    if before["jax_compilation_cache_dir"]:
-        yield
-        return
-    _configure(settings)
-    try:
-        yield
-    finally:
-        _configure(before)
-
-
-def _configure(settings: dict[str, Any]) -> None:
-    for name, value in settings.items():
-        jax.config.update(name, value)
-    reset_cache()

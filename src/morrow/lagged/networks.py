@@ -93,7 +93,7 @@ class Network(LagModel):
 
     def train(self, windows: Windows, lesson: Lesson) -> dict[str, np.ndarray]:
         self._check_size(windows)
-        windows, threaded = windows.by_date(len(windows)), windows.models == 1 < thread_count()
+        windows = windows.by_date(len(windows))
         edges = offsets_of(windows.counts)
         with progress("Training", windows.models) as report:
 
@@ -101,7 +101,7 @@ class Network(LagModel):
                 own = windows.take(slice(edges[model], edges[model + 1]))
                 start = lesson.start["weights"][model] if lesson.start else None
                 random = np.random.default_rng(lesson.seeds[model])
-                return Fit(self._train_one(own, start, random, report, threaded))
+                return Fit(self._train_one(own, start, random, report))
 
             learned = dict(Fit.join(in_parallel(train_one, range(windows.models))).series)
         if not self.stateful:
@@ -125,7 +125,6 @@ class Network(LagModel):
         start: np.ndarray | None,
         random: np.random.Generator,
         report: Callable[[float, str], None],
-        threaded: bool,
     ) -> Arrays:
         from morrow.lagged.descent import Descent
         from morrow.lagged.training import Plan, Trained, Trainer
@@ -136,7 +135,8 @@ class Network(LagModel):
             layers.unpack(weights)["output"][:] = 0  # so it starts by forecasting the level
         trained, outputs = Trained(weights), np.nan_to_num(windows.outputs())
         if len(windows) > 1:
-            descent = Descent(layers, self.batch, self.optimizer, self.loss, self.dropout, threaded)
+            method = (self.batch, self.optimizer, self.loss, self.dropout)
+            descent = Descent(layers, *method, thread_count())
             plan = Plan(
                 self.epochs or USUAL_EPOCHS,
                 self._patience(len(windows)),
