@@ -211,7 +211,7 @@ def test_numbered_series_keep_their_own_count(ds):
 def test_a_long_file_reads_like_a_short_one(read_text, flaw):
     days = pd.date_range("2001-01-01", periods=4000).strftime("%Y-%m-%d")
     values = np.arange(12_000) % 97 / 4
-    names = ["007", "b, c", "Café"]
+    names = ["007", "B, c", "Café"]
     rows = [f'{days[n % 4000]},"{names[n // 4000]}",{value}' for n, value in enumerate(values)]
     if flaw == "marks":
         rows[9000], values[9000] = rows[9000].rsplit(",", 1)[0] + ",n/a", np.nan

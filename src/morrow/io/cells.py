@@ -8,7 +8,7 @@ import polars as pl
 
 from morrow.core.arrays import Bools
 from morrow.io.dates import look_like_dates
-from morrow.io.names import is_time_name
+from morrow.io.names import is_only_time_name, is_time_name
 from morrow.io.numbers import MISSING, NUMBER, tidy
 from morrow.io.table import Table, distinct_names
 from morrow.io.text import quoted
@@ -210,7 +210,12 @@ def _header_row(above: list[tuple], body: np.ndarray, columns: np.ndarray) -> in
         names = [cell for cell in cells if not re.fullmatch(r"-*|[(\[].*[)\]]", cell)]
         anchor = above[index][_anchor(columns)] or ""
         titles = len(names) if len(set(names)) > 2 else len(set(names))
-        return titles, is_time_name(anchor) and len(anchor) < 20, not anchor.startswith("#"), index
+        return (
+            titles,
+            is_only_time_name(anchor) or anchor == "Title",
+            not anchor.startswith("#"),
+            index,
+        )
 
     best = max(range(len(above)), key=merit, default=None)
     if best is None or not merit(best)[0]:

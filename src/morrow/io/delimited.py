@@ -44,7 +44,7 @@ def read_in_bulk(start: bytes, whole: bytes | Path, source: str) -> Table | None
     lines = start.removeprefix(codecs.BOM_UTF8).split(b"\n", HEAD_ROWS)[:-1]
     head = b"\n".join(lines).decode(errors="replace")
     separator = _separator(head)
-    if len(lines) < 20 or separator == " " or head.count('"') % 2 or "\ufffd" in head:
+    if len(lines) < 8 or separator == " " or head.count('"') % 2 or "\ufffd" in head:
         return None
     cells = _split(head, separator, source)
     shape = find_shape(cells)

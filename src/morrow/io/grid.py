@@ -89,7 +89,8 @@ class Grid:
         if self.unit == "month":
             if len(self.days) > 1:
                 return "twice-monthly" if len(self.days) == 2 else "thrice-monthly"
-            return _MONTH_NAMES.get(self.stride, f"every {self.stride} months")
+            every = f"{self.stride} months" if self.stride % 12 else f"{self.stride // 12} years"
+            return _MONTH_NAMES.get(self.stride, f"every {every}")
         if self.slots and self.stride == DAY:
             return "business-daily"
         word, size = next(unit for unit in _UNITS.items() if self.stride % unit[1] == 0)

@@ -7,7 +7,7 @@ from morrow.io.table import squashed, words_of
 _PARTS = {
     "year": "year yr yyyy jahr année annee an año ano anno jaar år fy fiscalyear calendaryear 年",
     "quarter": "quarter qtr quartal trimestre kwartaal",
-    "month": "month mon mo mm mth monat mois mes mês mese maand 月",
+    "month": "month mnth mon mo mm mth monat mois mes mês mese maand 月",
     "week": "week wk isoweek weekofyear kw woche semaine semana",
     "ordinal": "doy dayofyear yday",
     "day": "day dy dd dayofmonth tag jour dia día giorno dag 日",
@@ -20,7 +20,7 @@ _PART_OF = {word: part for part, words in _PARTS.items() for word in words.split
 _TIME = re.compile(
     r"date|dates|time|datetime|timestamp|stamp|ds|dt|ts|t|period|step|timestep|epoch|unix|unixtime"
     r"|datum|zeit|uhrzeit|zeitraum|fecha|periodo|période|periode|yearmonth|yyyymm|yyyymmdd|ym"
-    r"|yearweek|日期|时间|日付"
+    r"|yearweek|timeperiod|refdate|日期|时间|日付"
 )
 _SERIES = re.compile(
     r"(unique|series|item|product|store|sensor|device|meter|station|site|shop)(id|name|code|no|nbr)?"
@@ -69,6 +69,14 @@ def is_place_name(name: str) -> bool:
             r"(store|shop|site|station|meter|sensor|product|item|branch|region) ?\d*$", name.lower()
         )
     )
+
+
+def is_detail_name(name: str) -> bool:
+    """Numbers that statistics offices and weather services put beside the values."""
+    details = (
+        r"decimals|unitmult|powercode|coordinate|lat(itude)?|lon(gitude)?|lng|decimal(date|year)"
+    )
+    return bool(re.fullmatch(details, squashed(name)))
 
 
 def is_counter_name(name: str) -> bool:

@@ -19,7 +19,7 @@ _CURRENCY = (
     r"|[Kk]r\.?|Rs\.?|Rp|Fr\."
 )
 _PARTS = (
-    rf"^[?~*]?(?P<before>[-+( ]*)(?P<currency>{_CURRENCY})?(?P<between>[-+( ]*)"
+    rf"^(?:[?~*]|(?P<below><))?(?P<before>[-+( ]*)(?P<currency>{_CURRENCY})?(?P<between>[-+( ]*)"
     r"(?P<digits>[.,]?\d(?:[\d.,]|[ '\u2019]\d{3})*)(?P<power>[eE][-+]?\d+)?"
     r"(?P<scale>(?:[kKMB]|bn)\b)?(?P<after>[-) ]*)"
     r"(?P<unit>[\p{L}\p{Sc}%°][\p{L}\p{Sc}%°/]{0,7}\.?)?"
@@ -106,6 +106,8 @@ def _parsed(table: Table, texts: pl.Series, decimal: str) -> pl.Series:
         )
     if len(marks := cells.filter(missing & (cells != "")).unique(maintain_order=True)):
         table.notes.append(f"Read {listed(map(quoted, marks))} as missing.")
+    if len(bounds := cells.filter(cells.str.starts_with("<") & ~missing)):
+        table.notes.append(f"Read values such as {quoted(bounds[0])} as half their bound.")
     return values.scatter(rows, found)
 
 
@@ -121,6 +123,7 @@ def _decorated(cells: pl.Series, decimal: str) -> pl.Series:
     for label in (unit, parts["currency"]):
         if len(used := label.filter(label != "")):
             sound &= label.is_in(["", used.mode().sort()[0]])
+    values = (values / 2).zip_with(parts["below"] == "<", values)
     signed = values * (1 - 2 * signs.str.contains(r"[-(]").cast(pl.Float64))
     return pl.select(pl.when(sound).then(signed)).to_series()
 

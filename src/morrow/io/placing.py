@@ -7,7 +7,7 @@ import numpy as np
 from morrow.core.arrays import Ints
 from morrow.io.grid import DAY, Grid, month_start, stamp_label
 from morrow.io.spacing import evenness, infer_grid, step_grid
-from morrow.io.table import Table
+from morrow.io.table import Coded, Table
 from morrow.io.timeline import Timeline
 
 MAX_STEPS_PER_TIME = 100  # a grid may be this much longer than the number of distinct times
@@ -15,11 +15,13 @@ _BLOCK = 2**15  # stamps at a time, so that the work stays in the cache
 _FREE_STEPS = 100_000  # and with --freq or --aggregate, always this long
 
 
-def choose_grid(table: Table, timeline: Timeline, freq: str | None, aggregate: str | None) -> Grid:
+def choose_grid(
+    table: Table, timeline: Timeline, series: Coded, freq: str | None, aggregate: str | None
+) -> Grid:
     stamps = timeline.distinct
     if not timeline.dated:
         return step_grid(stamps)
-    own = infer_grid(stamps)
+    own = _staggered_grid(table, timeline, series) or infer_grid(stamps)
     if timeline.freq and (len(stamps) < 4 or own is None):
         own = replace(Grid.named(timeline.freq), slack=None)
     if freq:
@@ -46,6 +48,26 @@ def choose_grid(table: Table, timeline: Timeline, freq: str | None, aggregate: s
         )
     zone = timeline.zone if grid.subdaily or timeline.zone != "UTC" else None
     return replace(grid.loosened() if aggregate else grid, zone=zone)
+
+
+def _staggered_grid(table: Table, timeline: Timeline, series: Coded) -> Grid | None:
+    """For series that share a frequency but not their stamps, as month starts and month ends."""
+    if len(series) == 1 or len(table) > 0.7 * len(series) * len(timeline.distinct):
+        return None
+    longest = series.codes == np.argmax(np.bincount(series.codes))
+    ranks = np.unique(timeline.ranks[longest])
+    stamps = timeline.distinct[ranks]
+    if len(ranks) < 6 or np.median(np.diff(ranks)) < 2 or evenness(stamps) < 0.8:
+        return None
+    table.notes.append("The series are stamped at different points of each period; aligned them.")
+    grid = infer_grid(stamps)
+    if grid and grid.unit == "clock" and not grid.slots:
+        # Cut between periods at the longest stretch without stamps.
+        phases = np.unique((timeline.distinct - grid.anchor) % grid.stride)
+        quiet = np.diff(phases, append=phases[0] + grid.stride)
+        cut = phases[np.argmax(quiet)] + quiet.max() // 2
+        return replace(grid, slack=int(-cut % grid.stride))
+    return grid and grid.loosened()
 
 
 def place(table: Table, timeline: Timeline, grid: Grid, merging: bool) -> np.ndarray:

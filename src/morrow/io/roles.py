@@ -11,6 +11,7 @@ from morrow.io.dates import MONTH_NUMBERS, WEEKDAY, folded, share_of_dates
 from morrow.io.names import (
     is_code_name,
     is_counter_name,
+    is_detail_name,
     is_only_time_name,
     is_place_name,
     is_series_name,
@@ -64,6 +65,8 @@ def complete(
 def _is_label(table: Table, name: str, timeline: Timeline | None) -> bool:
     """Whether a column of numbers is a code, a row counter or a part of the date."""
     leading = name == table.names[0]
+    if timeline and is_detail_name(name):
+        return True
     if part_in(table, name) not in (None, "minute", "second") and (timeline or leading):
         return True
     if is_code_name(name) and not as_text(table.sample(name)).str.contains(r"[.,]\d*[1-9]").any():
@@ -96,8 +99,9 @@ def _find_ids(
     if "unique_id" in free:
         return ["unique_id"]
     if timeline is not None and len(timeline.distinct) == len(table):
-        free = [] if merging else [n for n in free if is_series_name(n) and n not in amounts]
-        return [name for name in free if _could_be_id(table, name, 3)][:1]
+        labels = [name for name in free if name not in amounts and not merging][:_MAX_CANDIDATES]
+        labels = [name for name in labels if _could_be_id(table, name, 3)]
+        return [n for n in labels if is_series_name(n) or _is_stacked(table, n, timeline)][:1]
     labels = [name for name in free if name not in amounts][:_MAX_CANDIDATES]
     if timeline is None:
         labels = [name for name in labels if _could_be_id(table, name, 3)]
@@ -147,6 +151,13 @@ def _is_grouped(table: Table, name: str) -> bool:
     runs = np.diff(np.flatnonzero(np.diff(coded.codes, prepend=-1, append=-1)))
     in_turn = (coded.codes[len(coded) :] == coded.codes[: -len(coded)]).all()
     return len(runs) == len(coded) or bool(in_turn) or is_code_name(name)
+
+
+def _is_stacked(table: Table, name: str, timeline: Timeline) -> bool:
+    """Blocks of rows that each run over the same stretch of time, though never on the same day."""
+    coded = _labels(table, name)
+    first, last = extremes(coded, timeline.ranks)
+    return bool((np.diff(coded.codes) >= 0).all() and (last - first).sum() > 1.5 * len(table))
 
 
 def _needed(table: Table, names: list[str], timeline: Timeline | None) -> list[str]:

@@ -43,8 +43,9 @@ def infer_rows(table: Table, reading: Reading) -> Rows:
         ids, targets = roles.complete(table, free, ids, targets, timeline, bool(reading.aggregate))
     if timeline is None and reading.aggregate:
         raise table.error("--aggregate needs times, and none were found. Name them with --time.")
-    grid = choose_grid(table, timeline, reading.freq, reading.aggregate) if timeline else Grid()
+    grid, series = Grid(), roles.entities(table, ids)
     if timeline:
+        grid = choose_grid(table, timeline, series, reading.freq, reading.aggregate)
         check_span(table, timeline, grid, bool(reading.freq or reading.aggregate))
     calendar = Grid.named(reading.freq) if reading.freq and not grid.dated else grid
     layout = Layout(
@@ -59,7 +60,7 @@ def infer_rows(table: Table, reading: Reading) -> Rows:
         aggregate=reading.aggregate,
         date_order=timeline.order if timeline else None,
     )
-    rows = _rows(table, layout, layout, timeline, reading.decimal)
+    rows = _rows(table, layout, layout, timeline, series, reading.decimal)
     if not reading.holidays:
         return rows
     names = recurring_holidays(reading.holidays, grid, rows.steps.min(), rows.steps.max())
@@ -101,7 +102,7 @@ def rows_like(table: Table, reading: Reading, like: Layout) -> Rows:
         periods=_periods(reading, like.periods),
         aggregate=reading.aggregate or like.aggregate,
     )
-    return _rows(table, layout, here, timeline, reading.decimal)
+    return _rows(table, layout, here, timeline, roles.entities(table, ids), reading.decimal)
 
 
 def _as_long(table: Table, reading: Reading) -> tuple[Table, Reading]:
@@ -134,10 +135,14 @@ def _periods(reading: Reading, otherwise: tuple[int, ...] | None) -> tuple[int, 
 
 
 def _rows(
-    table: Table, layout: Layout, here: Layout, timeline: Timeline | None, decimal: str | None
+    table: Table,
+    layout: Layout,
+    here: Layout,
+    timeline: Timeline | None,
+    series: Coded,
+    decimal: str | None,
 ) -> Rows:
     """`here` is the layout with the column names as this table spells them."""
-    series = roles.entities(table, here.id)
     if timeline is None:
         steps = _row_numbers(series)
     else:

@@ -92,19 +92,17 @@ def _by_months(stamps: Ints, typical: float) -> Grid | None:
     if set(stamped) <= {commonest(days), MONTH_END} and commonest(days) in (28, 29, 30):
         day = commonest(days)
     grid = Grid("month", stride, commonest(months % stride), (day,))
-    return (
-        grid
-        if grid.holds(stamps).all() or (months % stride != grid.anchor).any()
-        else grid.loosened()
-    )
+    misses = abs(stamps - grid.stamps(grid.locate(stamps))) // DAY
+    stray = 0 < (misses > 5).sum() <= max(1, len(stamps) // 10) < (misses == 0).sum()
+    return grid if stray or not misses.any() else grid.loosened()
 
 
 def _by_days(stamps: Ints) -> Grid | None:
-    days = np.unique(stamps // DAY).astype(np.int64)
+    days = np.unique(stamps // DAY)
     if len(days) < max(2, 0.9 * len(stamps)):
         return None
     jumps = np.diff(days)
-    stride, slack = _stride(jumps), None
+    stride, slack = _stride(jumps.astype(np.int64)), None
     if commonest(jumps) == 7 and (jumps == 7).mean() > 0.5 and (jumps % 7).any():
         stride, slack = 7, 3 * DAY  # a weekly report that holidays move by a day or two
     clock = commonest(stamps % DAY)

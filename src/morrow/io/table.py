@@ -62,6 +62,9 @@ class Coded:
         blank = (self.levels == "").to_numpy()
         if not blank.any() or blank[self.codes[0]] or blank[self.codes].mean() < 0.4:
             return self
+        runs = blank[self.codes[np.flatnonzero(np.diff(self.codes, prepend=-1))]]
+        if runs.mean() < 0.4:  # most labels have no blanks below them
+            return self
         above = np.maximum.accumulate(np.where(blank[self.codes], 0, np.arange(len(self.codes))))
         return Coded.of(self.levels.gather(self.codes[above]))
 

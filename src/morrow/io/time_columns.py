@@ -27,6 +27,8 @@ def find_time_columns(table: Table, free: list[str]) -> tuple[str, ...]:
     years = [name for name in kinds if kinds[name] == "year"]
     year = next((name for name in free if part_in(table, name) == "year"), None)
     year = year or next(iter(years), None)
+    if varying := {name: kind for name, kind in kinds.items() if table.sample(name).n_unique() > 1}:
+        kinds = varying  # rather than the date of the download
     if year is not None:  # beside a year, 10-14 is an age band rather than a month
         kinds = {name: kind for name, kind in kinds.items() if kind != "short"}
     if candidates := [name for name in kinds if kinds[name] not in ("step", "year", "unknown")]:
@@ -166,10 +168,9 @@ def _starts_over(table: Table, name: str) -> bool:
     return bool(repeats) and len(table.names) == 2
 
 
-def _merit(table: Table, name: str) -> tuple[bool, bool, bool, int]:
-    cells = table.sample(name)
-    full = not table[name].has_nulls()
-    return cells.n_unique() > 1, full, is_time_name(name), round(np.log2(cells.n_unique()))
+def _merit(table: Table, name: str) -> tuple[bool, bool, int]:
+    variety = round(np.log2(table.sample(name).n_unique() + 1))
+    return not table[name].has_nulls(), is_time_name(name), variety
 
 
 def _is_period_of_year(table: Table, name: str) -> bool:

@@ -19,6 +19,7 @@ from morrow.io.text import listed, quoted
 from morrow.io.time_columns import is_clock, kind_by_size, without_flags
 
 _EXCEL_1970 = 25569
+_YEAR_SPAN = r"^(\d{4})(?:[-/](?:\d\d|\d{4})|\.0)$"
 
 _PREFIXES = {"quarter": "q", "week": "w", "ordinal": "d", "month": "m"}
 _CLOCK_UNITS = {"hour": HOUR, "minute": MINUTE, "second": SECOND}
@@ -110,6 +111,8 @@ def _from_text(table: Table, names: list[str], order: str | None, zone: str | No
     readings = dates.parse_dates(texts, (order,) if order else DATE_ORDERS)
     parsed = _most_even(table, names, coded, readings)
     timeline = Timeline(parsed.stamps.to_numpy(), coded.codes, True, parsed.order, parsed.freq)
+    if len(names) == 2 and parsed.freq == "M":
+        timeline = _in_calendar_years(table, timeline, names[0])
     if parsed.short_years:
         _check_years(table, timeline, texts[0])
     if parsed.offsets is None:
@@ -135,6 +138,22 @@ def _as_numbers(table: Table, name: str, coded: Coded) -> np.ndarray | None:
     return numbers
 
 
+def _in_calendar_years(table: Table, timeline: Timeline, name: str) -> Timeline:
+    """Where January follows December under one year's name, that year is a financial one."""
+    months = month_of(timeline.stamps)
+    moves = np.diff(months)
+    if -11 not in moves or np.isin(moves, (1, -11, 13)).mean() < 0.9:
+        return timeline
+    if not table.labels(name).levels.str.contains(r"\d[-/]\d").any():
+        raise table.error(
+            f"January follows December within one {quoted(name)}, so it may name the start or the "
+            "end of a financial year. Write it as 2024-25, or give calendar years.",
+            timeline.row_at(timeline.stamps[np.argmax(moves == -11) + 1]),
+        )
+    opening = months[np.argmax(moves == 13) + 1 if 13 in moves else 0] % 12
+    return replace(timeline, stamps=month_start(months + 12 * (months % 12 < opening)))
+
+
 def _check_years(table: Table, timeline: Timeline, example: str) -> None:
     """ "05-Jan" and "06-Jan" look like years without a century, but are more likely days."""
     stamps, years = timeline.stamps, month_of(timeline.stamps) // 12 + 1970
@@ -152,6 +171,8 @@ def _part(table: Table, name: str, names: list[str]) -> Coded:
     coded = table.labels(name)
     if name == names[0]:
         coded = coded.filled_down()
+        if len(names) > 1:
+            return coded.relabelled(without_flags(coded.levels).str.replace(_YEAR_SPAN, "$1"))
     levels = without_flags(coded.levels.str.replace(r"^(\d+)\.0$", "$1"))
     if len(names) == 2 and name == names[1] and levels.str.contains(r"^\d+$").all():
         highest = levels.cast(pl.Int64, strict=False).to_numpy().max()

@@ -9,7 +9,7 @@ import polars as pl
 from morrow.io.dates import MONTH_NUMBERS, folded, look_like_dates, share_of_dates
 from morrow.io.names import calendar_part, is_only_time_name
 from morrow.io.numbers import share_of_numbers
-from morrow.io.table import Table, distinct_names
+from morrow.io.table import Table, as_text, distinct_names
 
 _YEAR = r"^(?:x|y|yr|fy)? ?((?:1[89]|20)\d\d)(?:\.0| ?\[.*\]| ?\(\w\)| ?[a-z*])?$"
 _NUMBERED = r"^([^\W\d]*[ _]?)(\d{1,6})$"
@@ -47,20 +47,21 @@ def _periods_across(table: Table, least: int) -> tuple[str, pl.Series] | None:
         return None
     lower = folded(names)
     parts = {calendar_part(name) for name in table.names[:20]}
-    dated = any(share_of_dates(table.sample(name)) > 0.5 for name in table.names[:8])
+    dated = any(_holds_dates(table, name) for name in table.names[:8])
     first = table.sample(table.names[0]).cast(pl.String)
     yearly = "year" in parts or first.str.contains(r"^(1[89]|20)\d\d$").all()
     periods = look_like_dates(names) | names.str.contains(r"^(19|20)\d\d[01]\d([0-3]\d)?$")
     months = lower.str.strip_chars(".").is_in(list(MONTH_NUMBERS))
     clocks = lower.str.contains(r"^(1899-12-3. )?\d\d?:\d\d")
     hours = lower.str.extract(r"^(?:h|he|hr|hour)[ _]?(\d\d?)$")
+    years = lower.str.extract(_YEAR)
     options = [
         ("time", _where(names, clocks), dated),
         ("hour", hours, dated and hours.count() >= 23),
         ("month", _where(names, months), yearly),
         ("quarter", lower.str.extract(r"^((?:q|qtr|quarter) ?[1-4])$"), yearly),
         ("time", _where(names.str.replace(r"^X(\d)", "$1"), periods), True),
-        ("year", lower.str.extract(_YEAR), not dated),
+        ("year", years, not dated and years.count() >= lower.str.contains(r"^\d+$").sum() / 2),
     ]
     for role, labels, possible in options:
         if possible and labels.count() >= max(least, min(4, len(names) // 2)):
@@ -70,17 +71,25 @@ def _periods_across(table: Table, least: int) -> tuple[str, pl.Series] | None:
     return _steps_across(table, lower, months)
 
 
+def _holds_dates(table: Table, name: str) -> bool:
+    """Age bands such as 10-14 do not count."""
+    cells = table.sample(name)
+    if share_of_dates(cells) <= 0.5:
+        return False
+    return is_only_time_name(name) or not as_text(cells).str.contains(r"^\d\d?-\d\d?$").any()
+
+
 def _steps_across(
     table: Table, names: pl.Series, months: pl.Series
 ) -> tuple[str, pl.Series] | None:
     """A named series on each row, under headers such as d_1, d_2... or months without a year."""
     numbered = names.str.extract_groups(_NUMBERED).struct.unnest()
-    word = numbered["1"][-1]
+    word = numbered["1"][-1] or ""
     across = months if months.sum() >= 6 else (numbered["1"] == word).fill_null(False)
     if share_of_numbers(table.sample(table.names[0])) > 0.5:
         return None
     across = across.scatter(0, False)
-    timely = is_only_time_name(re.sub(r"^(d|w|m)[ _]?$", "day", word or ""))
+    timely = is_only_time_name(re.sub(r"^(d|w|m)[ _]?$", "day", word))
     if across.sum() < (3 if timely else 6):
         return None
     return "step", _where(across.cum_sum(), across)
