@@ -37,6 +37,8 @@ class DataOptions(TypedDict, total=False):
     sheet: str | None
     aggregate: str | None
     future: Any
+    dayfirst: bool | None
+    decimal: str | None
 
 
 class UpdateOptions(TypedDict, total=False):
@@ -47,6 +49,8 @@ class UpdateOptions(TypedDict, total=False):
     id: Columns
     sheet: str | None
     future: Any
+    dayfirst: bool | None
+    decimal: str | None
 
 
 def read_data(data: Any, options: DataOptions, holdout: int = 0) -> Dataset:

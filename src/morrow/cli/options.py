@@ -38,6 +38,11 @@ def _data_options(
     period: Annotated[list[int] | None, Option(help="A season length, repeatable.")] = None,
     sheet: Annotated[str | None, Option(help="The worksheet.")] = None,
     aggregate: Annotated[str | None, Option(help="Merge a period's rows: sum, mean, last.")] = None,
+    dayfirst: Annotated[
+        bool | None,
+        Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.", show_default=False),
+    ] = None,
+    decimal: Annotated[str | None, Option(help='The decimal mark, "." or ",".')] = None,
     holdout: Annotated[int | None, Option(help="Lock away this many last points.")] = None,
     jobs: Annotated[int | None, Option(help="Threads. [default: all cores]")] = None,
     seed: Annotated[int | None, Option(help="The random seed. [default: 0]")] = None,

@@ -254,6 +254,7 @@ def _junk(odd: pl.DataFrame, rows: np.ndarray, length: int, shape: Shape) -> tup
     worded = ~odd.to_series(shape.anchor).str.contains(r"\d").fill_null(False).to_numpy()
     unstamped = (anchor == BLANK) & ~labelled & dated
     footer = blank | junk | ((anchor == TEXT) & (no_values | worded)) | unstamped
+    footer |= no_values & ~labelled & (anchor == BLANK)
     footer |= no_values & labelled & ((kinds != BLANK).sum(axis=1) == 1) & (odd.width > 2)
     at_end = rows == np.arange(length - len(rows), length)
     footer = np.logical_and.accumulate((footer & at_end & ~stamped)[::-1])[::-1]

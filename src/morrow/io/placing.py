@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from morrow.core.arrays import Ints
-from morrow.io.grid import DAY, Grid, month_start, stamp_label
+from morrow.io.grid import DAY, MONDAY, Grid, month_start, stamp_label
 from morrow.io.spacing import evenness, infer_grid, step_grid
 from morrow.io.table import Coded, Table
 from morrow.io.timeline import Timeline
@@ -61,12 +61,8 @@ def _staggered_grid(table: Table, timeline: Timeline, series: Coded) -> Grid | N
         return None
     table.notes.append("The series are stamped at different points of each period; aligned them.")
     grid = infer_grid(stamps)
-    if grid and grid.unit == "clock" and not grid.slots:
-        # Cut between periods at the longest stretch without stamps.
-        phases = np.unique((timeline.distinct - grid.anchor) % grid.stride)
-        quiet = np.diff(phases, append=phases[0] + grid.stride)
-        cut = phases[np.argmax(quiet)] + quiet.max() // 2
-        return replace(grid, slack=int(-cut % grid.stride))
+    if grid and grid.unit == "clock" and grid.slack is None:  # take in the whole week, day or hour
+        return replace(grid, slack=(grid.anchor - MONDAY) % grid.stride)
     return grid and grid.loosened()
 
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
@@ -198,9 +198,11 @@ def as_text(values: pl.Series) -> pl.Series:
     return values.cast(pl.String).str.normalize("NFC").str.strip_chars().fill_null("")
 
 
-def words_of(name: str) -> list[str]:
+@lru_cache(maxsize=MAX_COLUMNS)
+def words_of(name: str) -> tuple[str, ...]:
     """Split "orderDate", "order_date" or "Order Date" alike."""
-    return re.findall(r"[^\W_]+|[#%]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return tuple(re.findall(r"[^\W_]+|[#%]", spaced.casefold()))
 
 
 def squashed(name: str) -> str:

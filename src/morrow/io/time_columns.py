@@ -47,11 +47,9 @@ def part_in(table: Table, name: str) -> str | None:
     if (part := calendar_part(name)) is None:
         return None
     numbers = as_text(table.sample(name)).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
-    if part == "hour" and (numbers[numbers > 24] % 100 % 5 != 0).any():
+    if not ((numbers >= 0) & (numbers <= _HIGHEST[part])).all() or (numbers % 1).any():
         return None
-    return (
-        part if ((numbers >= 0) & (numbers <= _HIGHEST[part]) & (numbers % 1 == 0)).all() else None
-    )
+    return None if part == "hour" and (numbers[numbers > 24] % 5).any() else part
 
 
 def without_flags(texts: pl.Series) -> pl.Series:
@@ -147,7 +145,8 @@ def _numeric_kind(table: Table, name: str, numbers: np.ndarray) -> str | None:
         return "step" if whole and spaced and not cyclic and not _starts_over(table, name) else None
     named = is_time_name(name)
     if kind == "year":
-        return kind if steady and (named or abs(usual) in (1, 5, 10)) else None
+        few = len(moves) < 2 < len(numbers) and (abs(usual) == 1 or is_counter_name(name))
+        return kind if few or (steady and (named or abs(usual) in (1, 5, 10))) else None
     if kind == "digits":
         return kind if (ordered or steady) and (named or _are_dates(numbers)) else None
     if kind == "unix":

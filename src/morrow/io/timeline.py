@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 import numpy as np
 import polars as pl
 
-from morrow.core.arrays import Ints
+from morrow.core.arrays import Floats, Ints
 from morrow.io import dates
 from morrow.io.dates import Parsed
 from morrow.io.grid import DAY, HOUR, MINUTE, SECOND, month_of, month_start, stamp_label
@@ -19,6 +19,7 @@ from morrow.io.text import listed, quoted
 from morrow.io.time_columns import is_clock, kind_by_size, without_flags
 
 _EXCEL_1970 = 25569
+_RANGES = {"step": (-1e15, 1e15), "year": (1000, 2999), "unix": (0, 1e11), "serial": (0, 1e6)}
 _YEAR_SPAN = r"^(\d{4})(?:[-/](?:\d\d|\d{4})|\.0)$"
 
 _PREFIXES = {"quarter": "q", "week": "w", "ordinal": "d", "month": "m"}
@@ -182,37 +183,31 @@ def _part(table: Table, name: str, names: list[str]) -> Coded:
     return coded.relabelled(levels)
 
 
-def _from_numbers(
-    table: Table, name: str, numbers: np.ndarray, coded: Coded, kind: str
-) -> Timeline:
+def _from_numbers(table: Table, name: str, numbers: Floats, coded: Coded, kind: str) -> Timeline:
+    if kind == "unix":  # in seconds, whichever unit it came in
+        numbers = numbers / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.median(numbers))
+    low, high = _RANGES[kind]
     whole = numbers % 1 == 0
+    if (odd := (numbers < low) | (numbers > high) | (~whole & (kind == "step"))).any():
+        raise _unreadable(table, [name], coded.first_row(odd))
+    if kind == "step":
+        return Timeline(numbers.astype(np.int64), coded.codes, dated=False)
+    if kind == "year" and whole.all():
+        return Timeline(month_start((numbers.astype(np.int64) - 1970) * 12), coded.codes, freq="Y")
     if kind == "year":
-        months = (numbers - 1970) * 12
-        if not whole.all():  # as R writes them: 1949.083 is February
-            months = _months_of_fractions(table, name, numbers, coded)
-        odd = (numbers < 1000) | (numbers > 2999)
-        if odd.any():
-            raise _unreadable(table, [name], coded.first_row(odd))
-        return Timeline(
-            month_start(months.astype(np.int64)), coded.codes, freq="Y" if whole.all() else None
-        )
+        months = _months_of_fractions(table, name, numbers, coded)
+        return Timeline(month_start(months.astype(np.int64)), coded.codes)
     if kind == "unix":
-        per_second = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.median(numbers))
-        stamps = np.round(numbers / per_second * 1000).astype(np.int64) * 1000
-        table.notes.append(f"Read {name} as Unix time, in UTC.")
-        return Timeline(stamps, coded.codes)
-    if kind == "serial":
+        stamps = np.round(numbers * 1000).astype(np.int64) * 1000
+    else:
         stamps = np.round((numbers - _EXCEL_1970) * (DAY / SECOND)).astype(np.int64) * SECOND
-        table.notes.append(
-            f"Read {name} as spreadsheet dates: {numbers[0]:g} is {stamp_label(stamps[0])}."
-        )
-        return Timeline(stamps, coded.codes)
-    if not whole.all():
-        raise _unreadable(table, [name], coded.first_row(~whole))
-    return Timeline(numbers.astype(np.int64), coded.codes, dated=False)
+    meaning = "Unix time in UTC" if kind == "unix" else "spreadsheet dates"
+    table.notes.append(f"Read {name} as {meaning}: {coded.levels[0]} is {stamp_label(stamps[0])}.")
+    return Timeline(stamps, coded.codes)
 
 
 def _months_of_fractions(table: Table, name: str, years: np.ndarray, coded: Coded) -> np.ndarray:
+    """February as R writes it (1949.083), as its middle, as 1949.02; or 1949.2 for a quarter."""
     whole, fraction = np.divmod(years, 1)
     for months in (fraction * 12, fraction * 12 - 0.5, fraction * 100 - 1, (fraction * 10 - 1) * 3):
         if (
