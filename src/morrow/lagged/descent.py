@@ -6,7 +6,7 @@ data: every series, origin and seed shares one compilation, and none can affect 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -14,7 +14,8 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from morrow.lagged.device import compiled, compiling
+from morrow.core.threads import thread_count
+from morrow.lagged.device import Device
 from morrow.lagged.layers import Array, Cell, Layers, State
 
 LOAD_CELLS = 30_000
@@ -47,7 +48,6 @@ class Descent:
     optimizer: str
     loss: str
     dropout: float
-    threads: int  # that it may use
 
     @property
     def capacity(self) -> int:
@@ -69,16 +69,16 @@ class Descent:
         memory = np.zeros((self.batch, self.layers.memory_size), dtype=np.float32)
         return Progress(self.layers.unpack(flat), moments, memory, key)
 
+    @property
+    def threads(self) -> int:
+        return thread_count() if self._products > THREADED_PRODUCTS else 1
+
     def run(
-        self, progress: Progress, load: Load, count: int, rate: float, decay: float
+        self, device: Device, progress: Progress, load: Load, count: int, rate: float, decay: float
     ) -> tuple[Progress, np.ndarray]:
         """Train on the first `count` batches of a load, and give the loss of each."""
-        arguments = (progress, load, np.int32(count), np.float32(rate), np.float32(decay))
-        with compiling:
-            slot = _slot(self)
-            if not slot:
-                slot.append(self._compile(arguments))
-        progress, losses = slot[0](*arguments)
+        numbers = (np.int32(count), np.float32(rate), np.float32(decay))
+        progress, losses = device.run(_loop(self), progress, load, *numbers)
         return progress, np.asarray(losses)[:count]
 
     def rule(self, rate: Array, decay: Array) -> optax.GradientTransformation:
@@ -105,27 +105,24 @@ class Descent:
         errors = predicted - batch.outputs
         return (batch.shares * (errors**2 if self.loss == "mse" else abs(errors))).sum(), memory
 
-    def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
-        def train(progress: Progress, load: Load, count: Array, rate: Array, decay: Array) -> Any:
-            def step(index: Array, carried: tuple[Progress, Array]) -> tuple[Progress, Array]:
-                (weights, moments, memory, key), losses = carried
-                batch = Load(*(array[index] for array in load))
-                gradient = jax.value_and_grad(self.batch_loss, has_aux=True)
-                (loss, memory), slopes = gradient(weights, batch, memory, key)
-                changes, moments = self.rule(rate, decay).update(slopes, moments, weights)
-                moved = Progress(optax.apply_updates(weights, changes), moments, memory, key + 1)
-                return moved, losses.at[index].set(loss)
-
-            losses = jnp.zeros(self.capacity, dtype=jnp.float32)
-            return jax.lax.fori_loop(0, count, step, (progress, losses))
-
-        return compiled(train, arguments, self.threads if self._products > THREADED_PRODUCTS else 1)
-
 
 @lru_cache(maxsize=64)
-def _slot(descent: Descent) -> list[Callable[..., Any]]:
-    """Where the compiled loop is kept."""
-    return []
+def _loop(descent: Descent) -> Callable[..., Any]:
+    gradient = jax.value_and_grad(descent.batch_loss, has_aux=True)
+
+    def train(progress: Progress, load: Load, count: Array, rate: Array, decay: Array) -> Any:
+        def step(index: Array, carried: tuple[Progress, Array]) -> tuple[Progress, Array]:
+            (weights, moments, memory, key), losses = carried
+            batch = Load(*(array[index] for array in load))
+            (loss, memory), slopes = gradient(weights, batch, memory, key)
+            changes, moments = descent.rule(rate, decay).update(slopes, moments, weights)
+            moved = Progress(optax.apply_updates(weights, changes), moments, memory, key + 1)
+            return moved, losses.at[index].set(loss)
+
+        losses = jnp.zeros(descent.capacity, dtype=jnp.float32)
+        return jax.lax.fori_loop(0, count, step, (progress, losses))
+
+    return train
 
 
 @lru_cache(maxsize=64)
@@ -134,10 +131,37 @@ def _moments(descent: Descent) -> Any:
     return jax.eval_shape(descent.rule(1.0, 0.0).init, weights)
 
 
+@partial(jax.custom_vjp, nondiff_argnums=(0,))
 def _scan(cell: Cell, weights: Array, inputs: Array, state: State) -> tuple[Array, State]:
-    def step(state: State, fed: Array) -> tuple[State, Array]:
-        state = cell(fed, state[0] @ weights, state)
-        return state, state[0]
+    """Run a cell over the steps. JAX still differentiates the cell; only the loop is spelled out,
+    so that the recurrent weights' gradient is one large product and not a small one each step."""
+    return _scan_forward(cell, weights, inputs, state)[0]
 
-    state, outputs = jax.lax.scan(step, state, inputs)
-    return outputs, state
+
+def _scan_forward(cell: Cell, weights: Array, inputs: Array, state: State) -> tuple[Any, Any]:
+    def step(state: State, fed: Array) -> tuple[State, Any]:
+        after, pull_back = jax.vjp(cell, fed, state[0] @ weights, state)
+        return after, (state[0], pull_back)
+
+    state, (before, pull_backs) = jax.lax.scan(step, state, inputs)
+    return (jnp.concatenate([before[1:], state[0][None]]), state), (weights, before, pull_backs)
+
+
+def _scan_backward(cell: Cell, kept: Any, slopes: tuple[Array, State]) -> tuple[Array, ...]:
+    weights, before, pull_backs = kept
+    transposed = weights.T
+
+    def step(of_state: State, taken: Any) -> tuple[State, Any]:
+        pull_back, of_output = taken
+        of_fed, of_recalled, of_state = pull_back((of_state[0] + of_output, *of_state[1:]))
+        # With a batch of one, both directions read the same copy of the weights from the cache.
+        through = weights @ of_recalled[0] if len(of_recalled) == 1 else of_recalled @ transposed
+        return (of_state[0] + through, *of_state[1:]), (of_fed, of_recalled)
+
+    of_state, (of_inputs, of_recalled) = jax.lax.scan(
+        step, slopes[1], (pull_backs, slopes[0]), reverse=True
+    )
+    return jnp.einsum("tbu,tbg->ug", before, of_recalled), of_inputs, of_state
+
+
+_scan.defvjp(_scan_forward, _scan_backward)

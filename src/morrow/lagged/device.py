@@ -2,9 +2,9 @@
 
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import jax
@@ -13,30 +13,57 @@ from jaxlib.xla_client import make_cpu_client
 
 from morrow.kernels.compile import cache_folder
 
+MOST_KEPT = 64  # compiled functions, on each device
 _THREADS_VARIABLE = "PJRT_NPROC"
 _OPTIONS: Any = {"xla_cpu_prefer_vector_width": 512}
 
-compiling = threading.Lock()  # compiling changes settings of the whole process for a moment
+_changing_settings = threading.Lock()  # they belong to the whole process
+_idle: defaultdict[int, list["Device"]] = defaultdict(list)  # by their number of threads
 
 
-def compiled(function: Callable[..., Any], arguments: Any, threads: int) -> Callable[..., Any]:
-    """Compile for arguments like these: for an accelerator if JAX has one, else for the CPU."""
-    device = _cpu(threads) if jax.default_backend() == "cpu" else jax.devices()[0]
-    there = jax.sharding.SingleDeviceSharding(device)
-    with _cache_on_disk():
-        return jax.jit(function, in_shardings=there).lower(*arguments).compile(_OPTIONS)
+class Device:
+    """Runs functions of arrays, compiling each the first time."""
+
+    def __init__(self, threads: int) -> None:
+        with _changing_settings:
+            device = _own_cpu(threads) if jax.default_backend() == "cpu" else jax.devices()[0]
+        self.sharding = jax.sharding.SingleDeviceSharding(device)
+        self.compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+    def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """The arguments must have the same shapes at every call."""
+        if function not in self.compiled:
+            if len(self.compiled) == MOST_KEPT:
+                del self.compiled[next(iter(self.compiled))]
+            with _changing_settings, _cache_on_disk():
+                lowered = jax.jit(function, in_shardings=self.sharding).lower(*arguments)
+                self.compiled[function] = lowered.compile(_OPTIONS)
+        return self.compiled[function](*arguments)
 
 
-@cache
-def _cpu(threads: int) -> Any:
-    """A CPU device of morrow's own, since JAX's always hands operations from core to core.
+@contextmanager
+def borrowed_device(threads: int) -> Iterator[Device]:
+    """An accelerator if JAX has one, else this many CPU threads that no other training uses."""
+    try:
+        device = _idle[threads].pop()
+    except IndexError:
+        device = Device(threads)
+    try:
+        yield device
+    finally:
+        _idle[threads].append(device)
 
-    That ignores --jobs, and for a small network it costs more than the operations do.
+
+def _own_cpu(threads: int) -> Any:
+    """JAX's own CPU device spreads its operations over every core, whatever --jobs says.
+
+    For a small network, handing them from core to core costs more than they do.
     """
     before = os.environ.get(_THREADS_VARIABLE)
     os.environ[_THREADS_VARIABLE] = str(threads)
     try:
-        return make_cpu_client(asynchronous=False).devices()[0]
+        client: Any = make_cpu_client(asynchronous=False, num_devices=1)
+        return client.devices()[0]
     finally:
         del os.environ[_THREADS_VARIABLE]
         if before is not None:

@@ -11,7 +11,7 @@ from morrow.core.fit import Fit, Status
 from morrow.core.model import Description, Task
 from morrow.core.panel import Panel, offsets_of
 from morrow.core.progress import progress
-from morrow.core.threads import in_parallel, thread_count
+from morrow.core.threads import in_parallel
 from morrow.lagged import adjust
 from morrow.lagged.adjust import Arrays
 from morrow.lagged.layers import GATES, STATES, Layers, network_inputs
@@ -127,7 +127,7 @@ class Network(LagModel):
         report: Callable[[float, str], None],
     ) -> Arrays:
         from morrow.lagged.descent import Descent
-        from morrow.lagged.training import Plan, Trained, Trainer
+        from morrow.lagged.training import Plan, Trained, train
 
         layers = self.layers(windows)
         weights = layers.initial(random) if start is None else start[: layers.size]
@@ -135,8 +135,7 @@ class Network(LagModel):
             layers.unpack(weights)["output"][:] = 0  # so it starts by forecasting the level
         trained, outputs = Trained(weights), np.nan_to_num(windows.outputs())
         if len(windows) > 1:
-            method = (self.batch, self.optimizer, self.loss, self.dropout)
-            descent = Descent(layers, *method, thread_count())
+            descent = Descent(layers, self.batch, self.optimizer, self.loss, self.dropout)
             plan = Plan(
                 self.epochs or USUAL_EPOCHS,
                 self._patience(len(windows)),
@@ -145,7 +144,7 @@ class Network(LagModel):
                 self._rate(tuning=start is not None),
                 0.004 if self.weight_decay is None else self.weight_decay,
             )
-            trained = Trainer.of(descent, plan, windows, random, report).train(weights)
+            trained = train(descent, plan, windows, weights, random, report)
         problem = Status.DIVERGED if len(windows) > 1 else Status.TOO_SHORT
         learned = {
             "weights": trained.weights,

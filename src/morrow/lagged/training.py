@@ -8,6 +8,7 @@ import numpy as np
 from morrow.core.arrays import Ints
 from morrow.core.threads import stop_if_abandoned
 from morrow.lagged.descent import Descent, Load, Progress
+from morrow.lagged.device import Device, borrowed_device
 from morrow.lagged.layers import network_inputs
 from morrow.lagged.windows import Windows
 
@@ -68,32 +69,35 @@ class Trained:
     best_epoch: int = 0  # whose weights these are; 0 if it diverged
 
 
+def train(
+    descent: Descent,
+    plan: Plan,
+    windows: Windows,
+    weights: np.ndarray,
+    random: np.random.Generator,
+    report: Callable[[float, str], None],
+) -> Trained:
+    """The windows come in order of date. The latest are held back, if the plan stops early."""
+    hidden = windows.remaining[-max(round(plan.validation * len(windows)), 1)]
+    later = windows.remaining <= hidden
+    if plan.patience is None or later.all():
+        examples, held_back = Examples.of(windows), None
+    else:
+        examples = Examples.of(windows.take(~later), hidden)
+        held_back = Examples.of(windows.take(later))
+    with borrowed_device(descent.threads) as device:
+        return _Trainer(device, descent, plan, examples, held_back, random, report).train(weights)
+
+
 @dataclass(frozen=True, eq=False)
-class Trainer:
+class _Trainer:
+    device: Device
     descent: Descent
     plan: Plan
     examples: Examples
     held_back: Examples | None
     random: np.random.Generator
     report: Callable[[float, str], None]  # takes a share of the whole training, and the losses
-
-    @classmethod
-    def of(
-        cls,
-        descent: Descent,
-        plan: Plan,
-        windows: Windows,
-        random: np.random.Generator,
-        report: Callable[[float, str], None],
-    ) -> "Trainer":
-        """Hold back the latest dates of `windows`, which are in order, if the plan stops early."""
-        remaining = windows.remaining
-        hidden = remaining[-max(round(plan.validation * len(windows)), 1)]
-        later = remaining <= hidden
-        if plan.patience is None or later.all():
-            return cls(descent, plan, Examples.of(windows), None, random, report)
-        examples, held_back = Examples.of(windows.take(~later), hidden), windows.take(later)
-        return cls(descent, plan, examples, Examples.of(held_back), random, report)
 
     def train(self, weights: np.ndarray) -> Trained:
         plan, trained = self.plan, Trained(weights)
@@ -131,7 +135,8 @@ class Trainer:
             stop_if_abandoned()
             part = slice(start, start + capacity)
             load, count = self._load(batches[part], remembers.ravel()[part]), len(batches[part])
-            progress, own = self.descent.run(progress, load, count, self.plan.rate, self.plan.decay)
+            rates = self.plan.rate, self.plan.decay
+            progress, own = self.descent.run(self.device, progress, load, count, *rates)
             losses.append(own)
             share = count / order.shape[1] / self.plan.epochs
             self.report(share, _losses_in_words(trained))
