@@ -1,8 +1,9 @@
 """`backtest`, and its result."""
 
 import html
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,21 +18,21 @@ from morrow.api.options import (
     checked_levels,
     lock_away,
     make_task,
-    read_data,
     ready_to_run,
     whole_number,
+    working_on,
 )
 from morrow.api.summary import BASELINES
 from morrow.api.table import Table
 from morrow.core.errors import InputError
-from morrow.core.forecast import bound_names
 from morrow.core.model import Model, Task
-from morrow.core.threads import using_threads
-from morrow.evaluate.folds import Folds, plan_origins
+from morrow.evaluate.folds import plan_origins
 from morrow.evaluate.leaderboard import Backtest
 from morrow.evaluate.scores import METRICS
-from morrow.io import Dataset
+from morrow.io import Dataset, check_output
 from morrow.models.guarded import Guarded
+from morrow.run.backtests import Plan, SummedBacktest, forecast_table, run_backtest
+from morrow.run.parts import Parts
 from morrow.spec.parse import alternatives
 
 MOST_REPEATS = 1000
@@ -50,28 +51,35 @@ def backtest(
     repeats: int = 1,
     level: Levels = DEFAULT_LEVELS,
     holdout: int = 0,
+    forecasts: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    cluster: Any = None,
     seed: int = 0,
     **options: Unpack[DataOptions],
 ) -> "BacktestResult":
-    """Compare models, and the naive forecasts, by walk-forward validation."""
+    """Compare models, and the naive forecasts, by walk-forward validation.
+
+    `forecasts` is a file for every forecast behind the scores, however many they are.
+    """
     specs = model if isinstance(model, list | tuple) else [model]
     named = [one for spec in specs for one in alternatives(spec)]  # type: ignore[arg-type]
     levels = checked_levels(level)
     _check_plan(horizon, step, window, refit, metric, repeats)
-    with using_threads(jobs):
-        everything = read_data(data, options)
+    if forecasts:
+        check_output(forecasts, [data, options.get("future")])
+    with working_on(data, options, 0, jobs, cluster) as (everything, workers):
         dataset = lock_away(everything, holdout)
         panel, length = dataset.panel, int(dataset.panel.lengths.max())
         horizon = horizon or min(dataset.layout.grid.default_horizon, max(length // 4, 1))
         backs = plan_origins(length, horizon, window if initial is None else initial, step)
         ready = [ready_to_run(one, panel) for one in named]
         models = {str(one): one for one in (*ready, *BASELINES)}
-        size = len(models) * repeats * len(panel) * len(backs) * horizon
-        check_size(size, "Raise --step or --initial, or compare fewer models.")
         task = make_task(horizon, seed, intervals=bool(levels))
-        folds = Folds.at(panel, backs, horizon, window, refit)
-        tested = Backtest.run(list(models.values()), panel, folds, task, levels, repeats)
+        every = list(models.values())
+        plan = Plan(every, backs, horizon, window, refit, task, levels, repeats, metric)
+        check_size(plan.size * panel.targets, "Raise --step or --initial, or compare fewer models.")
+        parts = Parts() if forecasts else None
+        tested = run_backtest(dataset, plan, workers, parts)
         rows = tested.ranking(metric)
         if not rows[0]["n"]:
             raise InputError("No origin has an observed value to score. Lower --initial.")
@@ -84,12 +92,15 @@ def backtest(
             finalists = list(dict.fromkeys(finalists + [str(one) for one in BASELINES]))
             steps = min(horizon, holdout)
             backs = np.arange(holdout, steps - 1, -(step or 1))
-            folds = Folds.at(everything.panel, backs, steps, window, refit)
             final = [models[spec] for spec in finalists]
-            locked = Backtest.run(final, everything.panel, folds, task, levels, repeats)
+            plan = replace(plan, models=final, backs=backs, horizon=steps)
+            locked = run_backtest(everything, plan, workers)
             _add_holdout_scores(rows, locked)
     scores = Table(pl.DataFrame(rows, infer_schema_length=None).fill_nan(None))
-    return BacktestResult(scores, dataset, models, task, metric, tested, locked)
+    result = BacktestResult(scores, dataset, models, task, metric, tested, locked)
+    if forecasts and parts:
+        (parts if isinstance(tested, SummedBacktest) else result.forecasts).write(forecasts)
+    return result
 
 
 def _check_plan(
@@ -145,27 +156,10 @@ class BacktestResult:
 
     @property
     def forecasts(self) -> Table:
-        repeated = any(len(walks) > 1 for walks in self.backtest.walks.values())
-        folds, dataset = self.backtest.folds, self.dataset
-        rows, origins, steps = np.nonzero(np.repeat(folds.cuts[..., None], folds.horizon, axis=2))
-        first = (dataset.ends - dataset.panel.lengths)[rows] + folds.cuts[rows, origins]
-        shared = pl.DataFrame(
-            {
-                "origin": dataset.layout.grid.times(first - 1),
-                "time": dataset.layout.grid.times(first + steps),
-                "step": steps + 1,
-                "actual": self.backtest.truth.actual[rows, origins, steps],
-            }
-        )
-        ids, names, frames = dataset.ids.gather(rows), bound_names(self.backtest.levels), []
-        for spec in self.scores.to_polars()["model"]:
-            for repeat, walk in enumerate(self.backtest.walks[spec]):
-                bounds = dict(zip(names, walk.bounds[rows, origins, steps].T, strict=True))
-                seed = {"seed": pl.lit(self.task.seed + repeat, pl.Int64)} if repeated else {}
-                frame = shared.select(ids.alias("id"), pl.lit(spec).alias("model"), pl.all())
-                point = walk.point[rows, origins, steps]
-                frames.append(frame.with_columns(forecast=point, **bounds, **seed))
-        return Table(pl.concat(frames).fill_nan(None))
+        if isinstance(self.backtest, SummedBacktest):
+            raise InputError("The forecasts were too many to keep. Give forecasts=FILE for them.")
+        specs = self.scores.to_polars()["model"].to_list()
+        return Table(forecast_table(self.dataset, self.backtest, specs, self.task.seed))
 
     @property
     def notes(self) -> list[str]:

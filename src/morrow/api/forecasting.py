@@ -26,6 +26,7 @@ from morrow.core.threads import using_threads
 from morrow.io import Dataset, check_output
 from morrow.models.guarded import Guarded
 from morrow.run.chunks import Outcome
+from morrow.run.cluster import is_dask_frame
 from morrow.run.forecasts import Collector, forecast_chunks
 from morrow.run.parts import Parts, atomic_folder, check_folder, names_a_folder
 from morrow.spec.parse import one_model
@@ -68,6 +69,8 @@ def forecast(
             list(fits)
         outcome, parts = collector.outcome(), collector.parts
         result = ForecastResult(dataset, guarded, task, levels, outcome, jobs, parts)
+        if cluster is not None and is_dask_frame(data):
+            _ = result.track_record  # its sample cannot be fetched once the cluster has gone
     if output and not folder:
         result.write(output)
     return result

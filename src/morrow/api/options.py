@@ -13,6 +13,7 @@ from morrow.core.threads import using_threads
 from morrow.io import Dataset, Reading, read
 from morrow.io.outline import Outline
 from morrow.models.guarded import Guarded
+from morrow.run.cluster import workers_for
 from morrow.run.workers import Workers
 
 Columns = str | Sequence[str] | None
@@ -63,8 +64,9 @@ def working_on(
     data: Any, options: DataOptions, holdout: int, jobs: int | None, cluster: Any
 ) -> Iterator[tuple[Dataset, Workers]]:
     """The data without its holdout, and the workers that take it chunk by chunk."""
-    with using_threads(jobs):
-        yield read_data(data, options, holdout), Workers()
+    reading = Reading.of(**options)
+    with using_threads(jobs), workers_for(cluster, data) as workers:
+        yield lock_away(workers.read(data, reading), holdout), workers
 
 
 def lock_away(dataset: Dataset, holdout: int) -> Dataset:

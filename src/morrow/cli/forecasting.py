@@ -65,10 +65,11 @@ def backtest(
     if level:
         options["level"] = level
     options.update(initial=initial, step=step, window=window, refit=refit, repeats=repeats)
+    options.update(forecasts=forecasts)
     result = morrow.backtest(file, model or "auto", horizon=horizon, metric=metric, **options)
     say(*result.notes)
     if forecasts:
-        deliver(result.forecasts, forecasts, format)
+        say(f"Wrote {forecasts}.")
     deliver(result.scores, output, format)
 
 

@@ -45,6 +45,7 @@ def _data_options(
     decimal: Annotated[str | None, Option(help='The decimal mark, "." or ",".')] = None,
     holdout: Annotated[int | None, Option(help="Lock away this many last points.")] = None,
     jobs: Annotated[int | None, Option(help="Threads. [default: all cores]")] = None,
+    cluster: Annotated[str | None, Option(help="A Dask scheduler's address, or local.")] = None,
     seed: Annotated[int | None, Option(help="The random seed. [default: 0]")] = None,
 ) -> None:
     """Only the signature is used."""

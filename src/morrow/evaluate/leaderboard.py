@@ -72,7 +72,7 @@ class Backtest:
                 diebold_mariano(differences, self.overlap) if row is not rows[0] else 1.0
             )
             row["chosen"] = False
-            row["fallbacks"] = int(sum(walk.replaced.sum() for walk in self.walks[row["model"]]))
+            row["fallbacks"] = self.fallbacks(row["model"])
         # Too few forecasts for a test is no evidence that a simpler model is as good.
         plausible = [row for row in rows if row["p_value"] >= SIGNIFICANCE]
         min(plausible, key=lambda row: self._complexity(row["model"]))["chosen"] = True
@@ -82,9 +82,14 @@ class Backtest:
         walks = self.walks[spec]
         return np.mean([self.truth.losses(walk.point, metric) for walk in walks], axis=0)
 
+    def fallbacks(self, spec: str) -> int:
+        return int(sum(walk.replaced.sum() for walk in self.walks[spec]))
+
+    def parameters(self, spec: str) -> Floats:
+        return mean_of_known(self.walks[spec][0].parameter_count)
+
     def _complexity(self, spec: str) -> float:
-        count = mean_of_known(self.walks[spec][0].parameter_count)
-        return float(np.nan_to_num(count, nan=np.inf))
+        return float(np.nan_to_num(self.parameters(spec), nan=np.inf))
 
     @property
     def overlap(self) -> int:

@@ -38,18 +38,15 @@ class Truth:
         return error if metric == "mae" else error**2
 
     def scores(self, walk: Walk, levels: Sequence[float]) -> dict[str, float]:
-        error = self.actual - walk.point
-        scored = ~np.isnan(error)
-        means = {name: mean_of_known(self.losses(walk.point, name)) for name in METRICS[1:-1]}
-        scores = {
-            "rmse": np.sqrt(means["mse"]),
-            **means,
-            "r2": 1 - ratio(means["mse"], self._variance),
-            "bias": mean_of_known(error),
-        }
+        return scores_from(self.sums(walk, levels))
+
+    def sums(self, walk: Walk, levels: Sequence[float]) -> dict[str, Floats]:
+        """A total and a count for each measure. Those of several chunks of series add up."""
+        sums = {name: known_sum(self.losses(walk.point, name)) for name in METRICS[1:-1]}
+        sums |= {"r2": self._variance, "bias": known_sum(self.actual - walk.point)}
         for index, level in enumerate(levels):
-            scores[f"coverage_{level:g}"] = mean_of_known(self.held(walk, index))
-        return {"n": int(scored.sum()), **{name: float(value) for name, value in scores.items()}}
+            sums[f"coverage_{level:g}"] = known_sum(self.held(walk, index))
+        return sums
 
     def held(self, walk: Walk, level: int) -> Floats:
         """1 where the interval of this index held the actual value, else 0; NaN if unscored."""
@@ -60,7 +57,20 @@ class Truth:
     @cached_property
     def _variance(self) -> Floats:
         """About each series' own mean: levels that differ between series are no achievement."""
-        return mean_of_known((self.actual - mean_of_known(self.actual, (1, 2))[:, None, None]) ** 2)
+        return known_sum((self.actual - mean_of_known(self.actual, (1, 2))[:, None, None]) ** 2)
+
+
+def known_sum(values: Floats, axis: tuple[int, ...] | None = None) -> Floats:
+    """The total of what is not NaN, and its count."""
+    known = ~np.isnan(values)
+    return np.array([np.where(known, values, 0.0).sum(axis=axis), known.sum(axis=axis)])
+
+
+def scores_from(sums: dict[str, Floats]) -> dict[str, float]:
+    means = {name: ratio(*pair) for name, pair in sums.items()}
+    means["r2"] = 1 - ratio(means["mse"], means["r2"])
+    scores = {"rmse": np.sqrt(means["mse"]), **means}
+    return {"n": int(sums["bias"][1]), **{name: float(value) for name, value in scores.items()}}
 
 
 def naive_scale(panel: Panel, folds: Folds) -> Floats:

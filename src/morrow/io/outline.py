@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from morrow.core.arrays import Floats, Ints, Keys
 from morrow.core.panel import Panel, offsets_of
+from morrow.io.blocks import Errand
 from morrow.io.dataset import Dataset
 from morrow.io.layout import Layout
 
@@ -53,6 +55,11 @@ class HollowPanel(Panel):
         values, known, past = (np.broadcast_to(np.nan, (offsets[-1], *one)) for one in widths)
         return cls(values, offsets, keys, known, past, layout.periods, targets, fetch=fetch)
 
+    @property
+    def counts(self) -> Ints:
+        """Gaps are not known until the series are fetched."""
+        return self.lengths
+
     def series(self, row: int) -> Floats:
         return self.take(np.array([row])).values
 
@@ -66,6 +73,8 @@ class Outline(Dataset):
 
     panel: HollowPanel
     reach: int | None = None  # its `future_steps`
+    order: Callable[[Ints], Errand] | None = None  # how another process can read these rows
+    least_read: int = 0  # reading fewer points than this at once takes no less time
 
     @property
     def future_steps(self) -> int | None:
@@ -75,18 +84,21 @@ class Outline(Dataset):
         return self.panel.fetch(np.asarray(rows, dtype=np.int64))
 
     def drop_last(self, count: int) -> "Outline":
-        whole = self.panel
-        lengths = np.maximum(whole.lengths - count, 0)
-        fetch = _Shortened(whole.fetch, count)
-        panel = HollowPanel.shaped(lengths, whole.keys, self.layout, whole.targets, fetch)
-        reach = None if self.reach is None else self.reach + count
-        return replace(self, panel=panel, ends=self.ends - count, reach=reach)
+        def order(rows: Ints) -> Errand:
+            assert self.order
+            whole = self.order(rows)
+            return replace(whole, work=partial(_shortened, whole.work, count))
+
+        lengths, fetch = self.panel.lengths - count, partial(_shortened, self.take, count)
+        shape = (lengths.clip(0), self.panel.keys, self.layout, self.panel.targets)
+        return replace(
+            self,
+            panel=HollowPanel.shaped(*shape, fetch),
+            ends=self.ends - count,
+            reach=None if self.reach is None else self.reach + count,
+            order=self.order and order,
+        )
 
 
-@dataclass(frozen=True)
-class _Shortened:
-    fetch: Callable[[Ints], Dataset]
-    count: int
-
-    def __call__(self, rows: Ints) -> Dataset:
-        return self.fetch(rows).drop_last(self.count)
+def _shortened(read: Callable[[Any], Dataset], count: int, what: Any) -> Dataset:
+    return read(what).drop_last(count)

@@ -5,7 +5,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
@@ -39,6 +39,10 @@ def check_output(
     sources = [Path(one).expanduser() for one in inputs if isinstance(one, str | os.PathLike)]
     if path.exists() and any(one.exists() and one.samefile(path) for one in sources):
         raise InputError(f"Writing {path} would overwrite the input. Choose another name.")
+    if path.suffix.lower() == ".parquet" and any(
+        path.resolve().is_relative_to(one.resolve()) for one in sources if one.is_dir()
+    ):
+        raise InputError(f"{path} would become part of the input folder. Write it elsewhere.")
 
 
 @contextmanager
@@ -54,11 +58,22 @@ def atomic_path(path: Pathlike) -> Iterator[Path]:
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         draft.replace(final)
+        _sync_folder(final.parent)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    """So that the new name survives a power cut. Not every system can open a folder."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_table(frame: pl.DataFrame, path: Pathlike) -> None:

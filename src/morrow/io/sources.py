@@ -65,15 +65,25 @@ def _load_path(name: str | os.PathLike[str], sheet: str | None) -> Table:
 
 
 def _load_folder(folder: Path) -> Table:
+    files, whole_path = parquet_files(folder), folder.resolve()
+    return _load_parquet(files, plain(whole_path.name), is_partitioned(whole_path, files[0]))
+
+
+def parquet_files(folder: Path) -> list[Path]:
+    root = folder.resolve()
     files = sorted(
         path
-        for path in folder.resolve().rglob("*.parquet")
-        if path.is_file() and not path.name.startswith((".", "_"))
+        for path in root.rglob("*.parquet")
+        if not any(part.startswith((".", "_")) for part in path.relative_to(root).parts)
+        and path.is_file()
     )
     if not files:
         raise InputError(f"{folder} is a folder without Parquet files. Name a file in it.")
-    partitioned = any("=" in part for part in files[0].relative_to(folder.resolve()).parts[:-1])
-    return _load_parquet(files, plain(folder.resolve().name), partitioned)
+    return files
+
+
+def is_partitioned(folder: Path, file: Path) -> bool:
+    return any("=" in part for part in file.relative_to(folder).parts[:-1])
 
 
 def _load_parquet(content: bytes | list[Path], source: str, partitioned: bool = False) -> Table:

@@ -1,15 +1,18 @@
 """Where chunks are worked on: this process's threads, or (in cluster.py) a Dask cluster."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from morrow.core.arrays import Ints
 from morrow.core.progress import progress
 from morrow.core.threads import in_parallel, thread_count
-from morrow.io import Dataset
+from morrow.io import Dataset, Reading, read
+from morrow.io.blocks import Blocks, Errand, parquet_blocks, run_here
 from morrow.io.outline import Outline
+from morrow.io.shelf import shelve
 
 Result = TypeVar("Result")
 # Given a chunk of the data, and the row at which it begins.
@@ -20,6 +23,20 @@ CHUNKS_PER_THREAD = 4  # held at once: enough that uneven chunks leave few threa
 
 
 class Workers:
+    def read(self, data: Any, reading: Reading) -> Dataset:
+        """A large table in Parquet stays where it is, and only its outline is held."""
+        blocks = self.blocks_of(data)
+        # Files can still be read once a cluster has gone.
+        fetch_with = run_here if isinstance(data, str | os.PathLike) else self.run
+        outline = shelve(blocks, reading, self.run, fetch_with) if blocks else None
+        return read(data, reading) if outline is None else outline
+
+    def blocks_of(self, data: Any) -> Blocks | None:
+        return parquet_blocks(data)
+
+    def run(self, errands: Iterable[Errand]) -> Iterator[Any]:
+        return run_here(errands)
+
     def over(
         self, work: Work[Result], dataset: Dataset, chunks: Sequence[Ints], label: str
     ) -> Iterator[Result]:
@@ -33,7 +50,7 @@ class Workers:
     def _results(
         self, work: Work[Result], dataset: Dataset, chunks: Sequence[Ints], advance: Advance
     ) -> Iterator[Result]:
-        for batch in batches(chunks, CHUNKS_PER_THREAD * thread_count()):
+        for batch in batches(dataset, chunks, CHUNKS_PER_THREAD * thread_count()):
             yield from work_on(work, read_batch(dataset, batch), batch, advance)
 
 
@@ -41,7 +58,10 @@ def _unwatched(amount: float) -> None:
     pass
 
 
-def batches(chunks: Sequence[Ints], size: int) -> Iterable[Sequence[Ints]]:
+def batches(dataset: Dataset, chunks: Sequence[Ints], size: int) -> Iterable[Sequence[Ints]]:
+    """Runs of at least `size` chunks, each to be read at once."""
+    if isinstance(dataset, Outline):
+        size *= max(dataset.least_read * len(chunks) // (len(dataset.panel.values) * size + 1), 1)
     return (chunks[at : at + size] for at in range(0, len(chunks), size))
 
 
@@ -64,4 +84,6 @@ def work_on(
         advance(len(rows))
         return result
 
+    if len(batch) < thread_count():  # the model's own loops then keep more threads busy
+        return [in_parallel(one, [rows])[0] for rows in batch]
     return in_parallel(one, batch)

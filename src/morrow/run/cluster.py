@@ -1,0 +1,157 @@
+"""Working on a Dask cluster. The chunks are those of one process, and so are the numbers."""
+
+import logging
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from morrow.core.arrays import Ints
+from morrow.core.errors import InputError
+from morrow.core.threads import thread_count, using_threads
+from morrow.io import Dataset
+from morrow.io.blocks import Blocks, Errand
+from morrow.io.frames import frame_of
+from morrow.io.outline import Outline
+from morrow.run.workers import Advance, Result, Work, Workers, batches, work_on
+
+PATIENCE = 30  # seconds to wait for a scheduler, and for its first worker
+QUEUED_PER_THREAD = 3
+
+
+@contextmanager
+def workers_for(cluster: Any, data: Any) -> Iterator[Workers]:
+    """`cluster` is an address, "local", or Dask's client or cluster, which is left running."""
+    if cluster is None and is_dask_frame(data) and "distributed" in sys.modules:
+        cluster = _current_client()
+    if cluster is None:
+        yield Workers()
+        return
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            "--cluster needs Dask. Install it: pip install 'morrow[cluster]'"
+        ) from None
+    with ExitStack() as stack:
+        if isinstance(cluster, str) and cluster == "local":
+            cluster = stack.enter_context(_local_cluster())
+        if not isinstance(cluster, distributed.Client):
+            cluster = stack.enter_context(_connect(cluster))
+        try:
+            cluster.wait_for_workers(1, timeout=PATIENCE)
+        except TimeoutError:
+            raise InputError(
+                "The cluster has no workers. Start some: dask worker ADDRESS"
+            ) from None
+        try:
+            yield Cluster(cluster)
+        except distributed.KilledWorker:
+            raise OSError("Workers keep dying on one chunk. Give them more memory.") from None
+        except distributed.client.FutureCancelledError:
+            raise OSError("The scheduler dropped the work. Check that it still runs.") from None
+
+
+def is_dask_frame(data: Any) -> bool:
+    frames = sys.modules.get("dask.dataframe")
+    return frames is not None and isinstance(data, frames.DataFrame)
+
+
+def _current_client() -> Any:
+    try:
+        return sys.modules["distributed"].default_client()
+    except ValueError:
+        return None
+
+
+def _local_cluster() -> Any:
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=thread_count(),
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",  # Dask always serves a health check; no dashboard on it
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL,
+    )
+
+
+def _connect(address: Any) -> Any:
+    from distributed import Client
+
+    try:
+        return Client(address, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {address} ({error}). "
+            "Give an address like tcp://127.0.0.1:8786, or local."
+        ) from None
+
+
+class Cluster(Workers):
+    def __init__(self, client: Any) -> None:
+        self.client = client
+
+    def run(self, errands: Iterable[Errand]) -> Iterator[Any]:
+        """Dask runs an errand again if its worker dies. Only a few results wait at a time."""
+        pending: deque[Any] = deque()
+        try:
+            for errand in errands:
+                pending.append(self.client.submit(_alone, errand.work, errand.blocks, pure=False))
+                if len(pending) > QUEUED_PER_THREAD * max(sum(self.client.nthreads().values()), 1):
+                    yield pending[0].result()
+                    pending.popleft()
+            while pending:
+                yield pending[0].result()
+                pending.popleft()
+        finally:
+            for future in pending:
+                future.release()
+
+    def blocks_of(self, data: Any) -> Blocks | None:
+        if not is_dask_frame(data):
+            return super().blocks_of(data)
+        import dask
+
+        frames = self.client.compute([dask.delayed(frame_of)(one) for one in data.to_delayed()])
+        sizes = self.client.gather(self.client.map(len, frames))
+        filled = np.flatnonzero(sizes)
+        return Blocks([frames[at] for at in filled], [sizes[at] for at in filled], "the data")
+
+    def _results(
+        self, work: Work[Result], dataset: Dataset, chunks: Sequence[Ints], advance: Advance
+    ) -> Iterator[Result]:
+        groups = list(batches(dataset, chunks, 1))
+        errands = (_errand(work, dataset, batch) for batch in groups)
+        for batch, results in zip(groups, self.run(errands), strict=True):
+            advance(sum(map(len, batch)))
+            yield from results
+
+
+def _errand(work: Work[Result], dataset: Dataset, batch: Sequence[Ints]) -> Errand:
+    rows = np.concatenate(batch)
+    if isinstance(dataset, Outline) and dataset.order:
+        reading = dataset.order(rows)
+    else:
+        reading = Errand(partial(_as_sent, dataset.take(rows)), [])
+    return Errand(partial(_read_and_work, reading.work, work, batch), reading.blocks)
+
+
+def _as_sent(piece: Dataset, blocks: list[Any]) -> Dataset:
+    return piece
+
+
+def _read_and_work(
+    read: Any, work: Work[Result], batch: Sequence[Ints], blocks: list[Any]
+) -> list[Result]:
+    return work_on(work, read(blocks), batch)
+
+
+def _alone(work: Any, blocks: list[Any]) -> Any:
+    with using_threads(1):  # the worker already runs an errand on each of its threads
+        return work(blocks)
