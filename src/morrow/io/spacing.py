@@ -86,7 +86,7 @@ def _by_months(stamps: Ints, typical: float) -> Grid | None:
     months = month_of(stamps)
     if (np.diff(months) == 0).mean() > 0.1:
         return None
-    stride = _stride(np.diff(np.unique(months)))
+    stride = _stride(np.diff(np.unique(months)).astype(np.int64))
     # Last trading days count as month ends, and first trading days as firsts.
     day = MONTH_END if np.median(days) > 27 and len(stamped) > 1 else commonest(days)
     if set(stamped) <= {commonest(days), MONTH_END} and commonest(days) in (28, 29, 30):
@@ -102,7 +102,7 @@ def _by_days(stamps: Ints) -> Grid | None:
     if len(days) < max(2, 0.9 * len(stamps)):
         return None
     jumps = np.diff(days)
-    stride, slack = _stride(jumps.astype(np.int64)), None
+    stride, slack = _stride(jumps), None
     if commonest(jumps) == 7 and (jumps == 7).mean() > 0.5 and (jumps % 7).any():
         stride, slack = 7, 3 * DAY  # a weekly report that holidays move by a day or two
     clock = commonest(stamps % DAY)
