@@ -44,6 +44,16 @@ def lay_out(rows: Rows, end: int | None = None) -> Slots:
     return Slots(starts, offsets, columns)
 
 
+def _in_turn(rows: Rows) -> bool:
+    """Whether each step in turn has one row of every series, so that a transpose will do."""
+    count = len(rows.series)
+    if count == 1 or len(rows.steps) % count or rows.series.codes[1] != 1:
+        return False
+    codes, steps = rows.series.codes.reshape(-1, count), rows.steps.reshape(-1, count)
+    same_order = (codes == np.arange(count, dtype=codes.dtype)).all()
+    return bool(same_order and (np.diff(steps[:, 0]) == 1).all() and (steps == steps[:, :1]).all())
+
+
 def _in_order(rows: Rows, offsets: Ints) -> bool:
     """Whether the rows, as many as there are slots, already stand in them."""
     codes = rows.series.codes
