@@ -25,6 +25,11 @@ class Slots:
 
 def lay_out(rows: Rows, end: int | None = None) -> Slots:
     """Dated series all run to the last row's step, or on to `end` where that is later."""
+    if end is None and _in_turn(rows):
+        count = len(rows.series)
+        columns = [column.reshape(-1, count).T.ravel() for column in rows.columns]
+        offsets = np.arange(count + 1) * (len(rows.steps) // count)
+        return Slots(np.full(count, int(rows.steps[0])), offsets, columns)
     starts, lasts = extremes(rows.series, rows.steps)
     if rows.layout.grid.dated:
         lasts[:] = lasts.max() if end is None else max(lasts.max(), end - 1)
