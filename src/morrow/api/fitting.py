@@ -14,11 +14,11 @@ from morrow.api.options import (
     DEFAULT_LEVELS,
     DataOptions,
     Levels,
-    UpdateOptions,
     checked_horizon,
     checked_levels,
     make_task,
     ready_to_run,
+    whole_number,
     working_on,
 )
 from morrow.api.table import Table
@@ -30,6 +30,7 @@ from morrow.io import Dataset, Reading, check_output
 from morrow.io.later import read_later
 from morrow.run.chunks import Outcome, fit_chunks
 from morrow.run.updating import Update
+from morrow.run.workers import Workers
 from morrow.spec.parse import one_model
 from morrow.store import SUFFIX, Snapshot, save
 
@@ -88,12 +89,13 @@ def _fitting(
         yield dataset, fit_chunks(dataset, ready_to_run(chosen, dataset.panel), task, workers)
 
 
-def prepare_update(outline: Dataset, data: Any, refit: bool, options: UpdateOptions) -> Update:
-    if unknown := options.keys() - UpdateOptions.__annotations__.keys():
-        known = ", ".join(UpdateOptions.__annotations__)
-        raise InputError(f"update has no option {min(unknown)}. Use refit, jobs, {known}.")
+def prepare_update(
+    outline: Dataset, data: Any, refit: bool, options: DataOptions, holdout: int = 0
+) -> Update:
     reading = Reading.of(**options)
-    return Update(outline, read_later(data, reading, outline), refit, reading.future)
+    whole_number("holdout", holdout, least=0)
+    later = read_later(data, reading, outline).drop_last(holdout, outline.layout.grid.dated)
+    return Update(outline, later, refit, reading.future)
 
 
 def row_of(dataset: Dataset, series: object) -> int:
@@ -127,12 +129,12 @@ class Fitted(Snapshot):
         *,
         refit: bool = False,
         jobs: int | None = None,
-        **options: Unpack[UpdateOptions],
+        **options: Unpack[DataOptions],
     ) -> "Fitted":
         """A new model that has also seen `data`: later rows, or the whole history again."""
         with using_threads(jobs):
             plan = prepare_update(self.dataset, data, refit, options)
-            whole = Snapshot.join(list(plan.apply([self])))
+            whole = Snapshot.join(list(plan.apply([self], Workers())))
         return Fitted.of(replace(whole, dataset=replace(whole.dataset, notes=tuple(plan.notes()))))
 
     def predict(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypedDict
 
-from morrow.combine.calibrate import Calibrate
+from morrow.combine.calibrate import with_sound_intervals
 from morrow.core.errors import InputError
 from morrow.core.model import Model, Task
 from morrow.core.panel import Panel
@@ -37,18 +37,6 @@ class DataOptions(TypedDict, total=False):
     period: int | Sequence[int] | None
     sheet: str | None
     aggregate: str | None
-    future: Any
-    dayfirst: bool | None
-    decimal: str | None
-
-
-class UpdateOptions(TypedDict, total=False):
-    """Later rows are read as the first ones were. These serve where the file differs."""
-
-    time: Columns
-    target: Columns
-    id: Columns
-    sheet: str | None
     future: Any
     dayfirst: bool | None
     decimal: str | None
@@ -124,4 +112,4 @@ def ready_to_run(model: Model, panel: Panel) -> Guarded:
         if columns.shape[1] and (refusing := model.refusing(kind)):
             able = "auto, arima or linear" if kind == "known" else "auto, linear or lstm"
             raise InputError(f"{refusing} cannot use {option}. Drop the option, or use {able}.")
-    return Guarded(Calibrate(model) if model.needs_calibration else model)
+    return Guarded(with_sound_intervals(model))

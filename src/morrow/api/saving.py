@@ -4,20 +4,25 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 from morrow.api.fitting import Fitted, prepare_update
 from morrow.api.forecasting import ForecastResult, destination
 from morrow.api.options import (
     DEFAULT_LEVELS,
+    DataOptions,
     Levels,
-    UpdateOptions,
     checked_horizon,
     checked_levels,
 )
+from morrow.core.arrays import Ints
+from morrow.core.errors import InputError
+from morrow.core.pooling import CHUNK_POINTS
 from morrow.core.progress import progress
-from morrow.core.threads import using_threads
-from morrow.run.forecasts import Collector
+from morrow.core.threads import in_parallel, using_threads
+from morrow.run.cluster import workers_for
+from morrow.run.forecasts import Collector, Order, Report
 from morrow.store import SavedModel, Snapshot, locked, open_saved, save
 
 Pathlike = str | os.PathLike[str]
@@ -51,9 +56,11 @@ def predict(
         for block in _watched(saved, "Forecasting"):
             block = _with_future(block, future)
             block.dataset.future(horizon)  # its refusal is no fault of the file's
+            chunks = list(block.dataset.panel.chunks(CHUNK_POINTS))
             with saved.blamed():
-                report = collector.order.fill(block, row)
-            collector.add(report)
+                reports = in_parallel(partial(_report, collector.order, block, row), chunks)
+            for report in reports:
+                collector.add(report)
             row += len(block.dataset)
     dataset = block.dataset if saved.manifest.blocks == 1 else outline
     outcome, parts = collector.outcome(), collector.parts
@@ -68,15 +75,25 @@ def update(
     data: Any,
     *,
     refit: bool = False,
+    holdout: int = 0,
     jobs: int | None = None,
-    **options: Unpack[UpdateOptions],
+    cluster: Any = None,
+    seed: int | None = None,
+    **options: Unpack[DataOptions],
 ) -> list[str]:
     """Update a saved model in place, and say what happened. Other updates wait their turn."""
-    with using_threads(jobs), locked(path), open_saved(path) as saved:
-        plan = prepare_update(saved.outline(), data, refit, options)
+    with (
+        using_threads(jobs),
+        workers_for(cluster, None) as workers,
+        locked(path),
+        open_saved(path) as saved,
+    ):
+        if seed not in (None, saved.task.seed):
+            raise InputError(f"The model keeps its seed, {saved.task.seed}. Leave out --seed.")
+        plan = prepare_update(saved.outline(), data, refit, options, holdout)
 
         def parts() -> Iterator[Snapshot]:
-            yield from plan.apply(_watched(saved, "Updating"))
+            yield from plan.apply(map(saved.tried, _watched(saved, "Updating")), workers)
             saved.close()  # some systems cannot replace an open file
             if not plan.differs:
                 raise _NothingNew
@@ -88,6 +105,10 @@ def update(
 
 class _NothingNew(Exception):
     """Drops the draft, so that the file is not touched."""
+
+
+def _report(order: Order, block: Snapshot, first_row: int, rows: Ints) -> Report:
+    return order.fill(block.take(rows), first_row + int(rows[0]))
 
 
 def _with_future(block: Snapshot, future: Any) -> Snapshot:

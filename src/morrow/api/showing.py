@@ -74,6 +74,8 @@ def _lines(description: Description, title: str, indent: str) -> Iterator[str]:
     for name, (value, error) in description.coefficients.items():
         yield f"{indent}{name:{width}}  {_number(value)}  {_number(error)}".rstrip()
     for name, fact in description.facts.items():
+        if isinstance(fact, list):  # a curve, such as the loss by epoch
+            fact = f"{fact[0]:.4g} at first, {fact[-1]:.4g} at last" if fact else "none"
         yield f"{indent}{name:{width}}  {_number(float(fact)) if isinstance(fact, Real) else fact}"
     for part in description.parts:
         yield from _lines(part, "", indent)

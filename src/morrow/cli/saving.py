@@ -8,6 +8,7 @@ from typer import Argument, Option
 import morrow
 from morrow.cli.options import (
     File,
+    Format,
     FormatOption,
     Horizon,
     Level,
@@ -17,7 +18,8 @@ from morrow.cli.options import (
 from morrow.cli.terminal import deliver, say
 
 Saved = Annotated[Path, Argument(metavar="MODEL", help="A .morrow file.")]
-Columns = Annotated[list[str] | None, Option(help="Its column, if the name has changed.")]
+# These commands print no table, but a script may give every command the same options.
+NoTable = Annotated[Format | None, Option(hidden=True)]
 Future = Annotated[Path | None, Option(help="A file of the regressors' future values.")]
 Jobs = Annotated[int | None, Option(help="Threads. [default: all cores]")]
 
@@ -28,6 +30,7 @@ def fit(
     output: Annotated[Path, Option("--output", "-o", help="The .morrow file to write.")],
     model: Annotated[str | None, Option("--model", "-m", help="A spec. [default: auto]")] = None,
     horizon: Horizon = None,
+    format: NoTable = None,
     **options: Any,
 ) -> None:
     """Fit a model to every series in a file, and save it."""
@@ -54,22 +57,21 @@ def predict(
         deliver(result, None, format)
 
 
+@reads_data
 def update(
     model: Saved,
     file: File,
     refit: Annotated[
         bool, Option("--refit", help="Estimate again, and accept changed history.")
     ] = False,
-    time: Columns = None,
-    target: Columns = None,
-    id: Columns = None,
-    future: Future = None,
-    sheet: Annotated[str | None, Option(help="The worksheet.")] = None,
-    jobs: Jobs = None,
+    format: NoTable = None,
+    **options: Any,
 ) -> None:
-    """Take new rows, or the whole file again, into a saved model."""
-    columns: dict[str, Any] = {"time": time, "target": target, "id": id}
-    say(*morrow.update(model, file, refit=refit, jobs=jobs, future=future, sheet=sheet, **columns))
+    """Take new rows, or the whole file again, into a saved model.
+
+    The rows are read as the first file was, so the options that describe data are rarely needed.
+    """
+    say(*morrow.update(model, file, refit=refit, **options))
 
 
 def show(

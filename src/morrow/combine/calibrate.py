@@ -66,9 +66,17 @@ class Calibrate(Model):
         inner = self.model.describe(fit.parts[0], panel)
         return replace(inner, facts={**inner.facts, "interval stretch": fit["stretch"][0].mean()})
 
+
+@dataclass(frozen=True)
+class _Implied(Calibrate):
+    """Around a model that is always calibrated, the wrapper goes without saying."""
+
     def __str__(self) -> str:
-        # Such a model is always calibrated, so the wrapper goes without saying.
-        return str(self.model) if self.model.needs_calibration else f"calibrate({self.model})"
+        return str(self.model)
+
+
+def with_sound_intervals(model: Model) -> Model:
+    return _Implied(model) if model.needs_calibration else model
 
 
 def stretch_factors(errors: Floats, trust: float, prior: Floats | float = 1.0) -> Floats:

@@ -9,16 +9,18 @@ import numpy as np
 import polars as pl
 
 from morrow.core.arrays import Ints
+from morrow.core.errors import InputError
 from morrow.core.panel import Panel
 from morrow.io.dataset import Dataset
-from morrow.io.grid import stamp_label
+from morrow.io.grid import Grid, stamp_label
+from morrow.io.layout import Layout
 from morrow.io.merging import lay_out
 from morrow.io.options import Reading
 from morrow.io.placing import unfinished_ends
 from morrow.io.reader import ids_of, left_out_period, merged_stamps, observed_steps, whole_panel
 from morrow.io.rows import rows_like
 from morrow.io.sources import load
-from morrow.io.table import Table
+from morrow.io.table import Table, squashed
 from morrow.io.text import plain
 
 
@@ -39,12 +41,24 @@ class LaterRows:
         """Each series' first step with a value, and the step after its last; equal if none."""
         return observed_steps(self.panel, self.starts)
 
+    def drop_last(self, count: int, dated: bool) -> "LaterRows":
+        """Blank what was observed in the last `count` steps. Known regressors stay, as plans."""
+        first, stop = self.observed
+        if not count or not (stop > first).any():
+            return self
+        ends = np.full_like(stop, stop[stop > first].max()) if dated else stop
+        locked = self.panel.positions >= self.panel.spread(ends - count - self.starts)
+        values, past = self.panel.values.copy(), self.panel.past.copy()
+        values[locked], past[locked] = np.nan, np.nan
+        return replace(self, panel=replace(self.panel, values=values, past=past))
+
     def take(self, rows: Ints) -> "LaterRows":
         panel, ids = self.panel.take(rows), self.ids.gather(rows)
         return replace(self, panel=panel, ids=ids, starts=self.starts[rows])
 
 
 def read_later(data: Any, reading: Reading, known: Dataset) -> LaterRows:
+    _refuse_other_settings(reading, known.layout)
     table = load(data, reading.sheet)
     rows = rows_like(table, reading, known.layout)
     panel, starts = whole_panel(rows.layout, lay_out(rows))
@@ -65,6 +79,29 @@ def read_later(data: Any, reading: Reading, known: Dataset) -> LaterRows:
     return LaterRows(
         panel, ids_of(rows).alias("id"), starts, stamps, table.source, notes, from_file
     )
+
+
+def _refuse_other_settings(reading: Reading, layout: Layout) -> None:
+    """The options that made the model may be given again, but cannot change it."""
+
+    def names(columns: tuple[str, ...]) -> set[str]:
+        return set(map(squashed, columns))
+
+    grid = Grid.named(reading.freq) if reading.freq and layout.grid.dated else layout.grid
+    periods = tuple(period for period in reading.period or () if period > 1)
+    for option, same in {
+        "exog": names(reading.exog) == names(layout.exog),
+        "past": names(reading.past) == names(layout.past),
+        "holidays": (reading.holidays or "").upper() == (layout.holidays or "").upper(),
+        "freq": (grid.unit, grid.stride) == (layout.grid.unit, layout.grid.stride),
+        "period": periods == layout.periods,
+        "aggregate": reading.aggregate == layout.aggregate,
+    }.items():
+        if getattr(reading, option) and not same:
+            raise InputError(
+                f"--{option} differs from what the model was fitted with. Leave it out, or fit "
+                "a new model."
+            )
 
 
 def _unfinished(table: Table, known: Dataset, earlier: Ints, stamps: Ints) -> list[int]:

@@ -10,6 +10,7 @@ from morrow.core.fit import Fit, Status, status_where
 from morrow.core.model import Description, label_rows
 from morrow.core.panel import Panel, offsets_of
 from morrow.core.threads import for_each_row
+from morrow.core.verify import expect, within
 from morrow.kernels.neighbours import nearest
 from morrow.lagged.adjust import Arrays
 from morrow.lagged.linear import cross_products
@@ -110,6 +111,18 @@ class Knn(LagModel):
         weight *= np.arange(k.max()) < k[:, None]
         answers = learned["answers"][model[:, None], found, : windows.steps]
         return np.einsum("wksd,wk->wsd", answers, weight / weight.sum(axis=1, keepdims=True))
+
+    def verify(self, fit: Fit, panel: Panel) -> None:
+        super().verify(fit, panel)
+        (part,) = fit.parts
+        own, known = Fit(part.shared or part.series), panel.known.shape[1]
+        expect(own, np.int64, count=(), k=())
+        expect(own, np.float64, examples=(None, None))
+        models, examples, width = own["examples"].shape
+        within("examples", models, max(len(own["count"]), 1), np.inf)
+        within("examples", fit["lags"] * (fit["tail"].shape[2] - known) + known, 0, width)
+        within("count", own["count"], 0, examples)
+        within("k", own["k"], 1, MOST_NEIGHBOURS)
 
     def labels(self, fit: Fit) -> list[str]:
         return label_rows(self.learned(fit, "k"), lambda k: str(replace(self, k=int(k))))

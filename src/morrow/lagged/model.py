@@ -14,6 +14,7 @@ from morrow.core.forecast import Forecast
 from morrow.core.model import Description, Model, Task
 from morrow.core.panel import Panel
 from morrow.core.seasons import seasons
+from morrow.core.verify import expect, within
 from morrow.lagged import adjust
 from morrow.lagged.adjust import Arrays
 from morrow.lagged.feed import Feed
@@ -221,6 +222,14 @@ class LagModel(Model):
         for where, block in windows.blocks():
             predicted[where] = self.predict(learned, block, memory) + block.level[..., :driven]
         return predicted
+
+    def verify(self, fit: Fit, panel: Panel) -> None:
+        expect(fit, np.int64, lags=(), steps=(), targets=(), target=(), seen=(), clock=())
+        within("targets", fit["targets"], 1, panel.targets)
+        columns = fit["targets"].max(initial=1) + panel.past.shape[1] + panel.known.shape[1]
+        expect(fit, np.float64, tail=(None, columns), memory=(self.memory_size(),))
+        within("lags", fit["lags"], 1, fit["tail"].shape[1])
+        within("steps", fit["steps"], 1, MOST_DIRECT_STEPS)
 
     def learned(self, fit: Fit, name: str) -> np.ndarray:
         """One of the arrays that `train` gave, with a row for each series."""

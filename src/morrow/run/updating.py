@@ -47,7 +47,7 @@ class Update:
         self.differs = refit
         self.points = self.gaps = self.filled = self.changes = 0
 
-    def apply(self, blocks: Iterable[Snapshot]) -> Iterator[Snapshot]:
+    def apply(self, blocks: Iterable[Snapshot], workers: Workers) -> Iterator[Snapshot]:
         histories, row = [], 0
         for block in blocks:
             merged = self._merged(block.dataset, self.match[row : row + len(block.dataset)])
@@ -63,11 +63,8 @@ class Update:
             histories.append(self._merged(empty, self.newcomers).dataset)
         if histories:
             task = block.task if self.refit else _borrowing(block)
-            yield from self._fitted(block, task, join_datasets(histories))
-
-    def _fitted(self, like: Snapshot, task: Task, dataset: Dataset) -> Iterator[Snapshot]:
-        parts = fit_chunks(dataset, like.model, task, Workers(), must_fit=self.refit)
-        return (replace(part, task=like.task) for part in parts)
+            parts = fit_chunks(join_datasets(histories), block.model, task, workers, self.refit)
+            yield from (replace(part, task=block.task) for part in parts)
 
     def _merged(self, old: Dataset, match: Ints) -> Merged:
         later = self.later if self.layout.time else place_untimed(old, self.later, match)

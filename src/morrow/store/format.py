@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from morrow.combine.calibrate import Calibrate
+from morrow.combine.calibrate import with_sound_intervals
 from morrow.core.fit import Fit
 from morrow.models.guarded import Guarded
 from morrow.spec.parse import alternatives
@@ -41,7 +41,7 @@ def tree_of(fit: Fit) -> dict[str, Any]:
 
 def model_of(spec: str) -> Guarded:
     (model,) = alternatives(spec)
-    return Guarded(Calibrate(model) if model.needs_calibration else model)
+    return Guarded(with_sound_intervals(model))
 
 
 def is_plain(array: np.ndarray) -> bool:

@@ -97,13 +97,25 @@ class SavedModel:
     def blocks(self) -> Iterator[Snapshot]:
         return map(self.block, range(self.manifest.blocks))
 
+    def tried(self, block: Snapshot) -> Snapshot:
+        """Verifying keeps the kernels safe; a trial step finds what else an edit has broken."""
+        with self.blamed(), np.errstate(all="ignore"):
+            step = block.dataset.panel.cut(0, 1)
+            future = np.zeros((len(step), 2, step.known.shape[1]))
+            for fit in (block.learned, block.initial):
+                moved = self.model.advance(fit, step)[0]
+                bounds = self.model.project(moved, future).quantiles(np.array([0.9]))
+                if bounds.shape != (len(self.model.labels(moved)), 2, 1):
+                    raise Unsound("forecast")
+        return block
+
     def whole(self) -> Snapshot:
         if sum(member.file_size for member in self._archive.infolist()) > LARGEST_LOAD:
             raise InputError(
                 f"{self._name} unpacks to over {LARGEST_LOAD >> 30} GiB, too much to load at "
                 "once. The commands predict, update and show read it in blocks."
             )
-        blocks = list(self.blocks())
+        blocks = list(map(self.tried, self.blocks()))
         with self.blamed():
             return Snapshot.join(blocks)
 

@@ -1,7 +1,6 @@
 """Writing a .morrow file, block by block, so that the old file stays whole until the new one is."""
 
 import glob
-import itertools
 import json
 import os
 import zipfile
@@ -28,7 +27,7 @@ from morrow.store.format import (
 from morrow.store.snapshot import Snapshot, nodes
 
 SUFFIX = ".morrow"
-BLOCK_BYTES = 32 * 2**20
+BLOCK_BYTES = 16 * 2**20
 MOST_STAMPS = 20_000
 
 
@@ -49,11 +48,11 @@ def save(path: str | os.PathLike[str], parts: Iterable[Snapshot]) -> None:
     """Write the parts of one model, which may be made while the earlier ones are written."""
     check_output(path, suffixes=[SUFFIX])
     final = Path(path).expanduser().resolve()
-    blocks, replacing = itertools.chain.from_iterable(map(_blocks, parts)), final.exists()
+    replacing = final.exists()
     with locked(path), atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         if replacing:
             _remove_abandoned_drafts(final, draft)
-        for index, block in enumerate(blocks):
+        for index, block in enumerate(_blocks(parts)):
             if index == 0:
                 _check_spec(block)
                 _write_shared(archive, block)
@@ -71,15 +70,31 @@ def _remove_abandoned_drafts(final: Path, own: Path) -> None:
                 draft.unlink()
 
 
-def _blocks(part: Snapshot) -> Iterator[Snapshot]:
-    panel = part.dataset.panel
-    entities = np.arange(len(panel)).reshape(-1, panel.targets)
-    size = sum(array.nbytes for array in _arrays(part).values())
-    count = min(size // BLOCK_BYTES + 1, len(entities))
-    if count == 1:
+def _blocks(parts: Iterable[Snapshot]) -> Iterator[Snapshot]:
+    """Gather small parts and split large ones, to about `BLOCK_BYTES` each."""
+    waiting: list[Snapshot] = []
+    size = 0
+    for part in parts:
+        waiting.append(part)
+        size += _size(part)
+        if size >= BLOCK_BYTES:
+            yield from _split(Snapshot.join(waiting))
+            waiting, size = [], 0
+    if waiting:
+        yield from _split(Snapshot.join(waiting))
+
+
+def _split(part: Snapshot) -> Iterator[Snapshot]:
+    entities = np.arange(len(part.dataset)).reshape(-1, part.dataset.panel.targets)
+    count = min(_size(part) // BLOCK_BYTES, len(entities))
+    if count <= 1:
         yield part
     else:
         yield from (part.take(rows.ravel()) for rows in np.array_split(entities, count))
+
+
+def _size(part: Snapshot) -> int:
+    return sum(array.nbytes for array in _arrays(part).values())
 
 
 def _arrays(block: Snapshot) -> dict[str, np.ndarray]:
