@@ -4,11 +4,12 @@ import html
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import polars as pl
 
+from morrow.api.evidence import ShowsEvidence
 from morrow.api.options import (
     DEFAULT_LEVELS,
     LONGEST_HORIZON,
@@ -22,22 +23,31 @@ from morrow.api.options import (
     whole_number,
     working_on,
 )
+from morrow.api.presenting import remembers_call
 from morrow.api.summary import BASELINES
 from morrow.api.table import Table
 from morrow.core.errors import InputError
 from morrow.core.model import Model, Task
+from morrow.core.pooling import POOL_POINTS, sample_rows
 from morrow.evaluate.folds import plan_origins
 from morrow.evaluate.leaderboard import Backtest
 from morrow.evaluate.scores import METRICS
 from morrow.io import Dataset, check_output
+from morrow.io.text import listed, quoted
 from morrow.models.guarded import Guarded
-from morrow.run.backtests import Plan, SummedBacktest, forecast_table, run_backtest
+from morrow.run.backtests import MOST_HELD, Plan, SummedBacktest, forecast_table, run_backtest
 from morrow.run.parts import Parts
+from morrow.run.workers import Workers
 from morrow.spec.parse import alternatives
+
+if TYPE_CHECKING:
+    from morrow.report.blocks import Page
+    from morrow.report.evidence import Evidence
 
 MOST_REPEATS = 1000
 
 
+@remembers_call
 def backtest(
     data: Any,
     model: str | Model | Sequence[str | Model] = "auto",
@@ -93,11 +103,11 @@ def backtest(
             steps = min(horizon, holdout)
             backs = np.arange(holdout, steps - 1, -(step or 1))
             final = [models[spec] for spec in finalists]
-            plan = replace(plan, models=final, backs=backs, horizon=steps)
-            locked = run_backtest(everything, plan, workers)
+            last = replace(plan, models=final, backs=backs, horizon=steps)
+            locked = run_backtest(everything, last, workers)
             _add_holdout_scores(rows, locked)
     scores = Table(pl.DataFrame(rows, infer_schema_length=None).fill_nan(None))
-    result = BacktestResult(scores, dataset, models, task, metric, tested, locked)
+    result = BacktestResult(scores, dataset, models, task, metric, tested, locked, plan)
     if forecasts and parts:
         (parts if isinstance(tested, SummedBacktest) else result.forecasts).write(forecasts)
     return result
@@ -134,9 +144,10 @@ def _add_holdout_scores(rows: list[dict[str, Any]], locked: Backtest) -> None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BacktestResult:
+class BacktestResult(ShowsEvidence):
     """`scores` has a row per model, best first; `forecasts` has every forecast behind them."""
 
+    main_chart = "predicted"
     scores: Table
     dataset: Dataset  # without the holdout
     models: dict[str, Guarded]
@@ -144,6 +155,7 @@ class BacktestResult:
     metric: str
     backtest: Backtest
     holdout: Backtest | None
+    plan: Plan
 
     @property
     def best(self) -> str:
@@ -180,6 +192,32 @@ class BacktestResult:
 
     def to_pandas(self) -> Any:
         return self.scores.to_pandas()
+
+    def _evidence(self, model: str | None) -> "Evidence":
+        """By default, of the chosen model; where that is a baseline, of the best one asked for."""
+        from morrow.report.evidence import Evidence, Trial
+
+        ranking = self.scores.to_polars().fill_null(np.nan).to_dicts()
+        specs, baselines = [row["model"] for row in ranking], list(map(str, BASELINES))
+        asked = (spec for spec in (self.chosen, *specs) if spec not in baselines)
+        spec = str(alternatives(model)[0]) if model else next(asked, next(iter(self.models)))
+        if spec not in self.models:
+            raise InputError(f"{quoted(model)} was not compared. Choose from {listed(specs)}.")
+        rows, tested = np.arange(len(self.dataset)), self.backtest
+        if isinstance(tested, SummedBacktest):  # it kept no forecasts, so a sample is run again
+            plan = replace(self.plan, models=list(dict.fromkeys((self.models[spec], *BASELINES))))
+            rows = sample_rows(self.dataset.panel, MOST_HELD // plan.size // 2, POOL_POINTS)
+            tested = run_backtest(self.dataset.take(rows), plan, Workers())
+        trial = Trial(tested, spec, rows, self.metric, ranking)
+        folds = self.plan.folds(self.dataset.panel)
+        first = folds.cuts[np.arange(len(self.dataset)), (folds.cuts > 0).argmax(axis=1)]
+        training = (folds.starts(first), first)
+        return Evidence(self.dataset, self.models[spec], self.task, training, lambda: trial)
+
+    def _page(self, command: str | None) -> "Page":
+        from morrow.report.model_pages import backtest_page
+
+        return backtest_page(self._evidence(None), self.to_polars(), self.notes, command)
 
     def __repr__(self) -> str:
         return "\n".join([*self.notes, repr(self.scores)])

@@ -21,6 +21,7 @@ from morrow.api.options import (
     whole_number,
     working_on,
 )
+from morrow.api.presenting import row_of
 from morrow.api.table import Table
 from morrow.core.errors import InputError
 from morrow.core.forecast import bound_probabilities
@@ -98,14 +99,6 @@ def prepare_update(
     return Update(outline, later, refit, reading.future)
 
 
-def row_of(dataset: Dataset, series: object) -> int:
-    row = dataset.ids.index_of(str(series))
-    if row is None:
-        some = ", ".join(dataset.ids.head(3))
-        raise InputError(f"There is no series called '{series}'. The ids are like: {some}.")
-    return row
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Fitted(Snapshot):
     """A model with what it has learned, and the data that it has seen."""
@@ -150,7 +143,7 @@ class Fitted(Snapshot):
 
     def describe(self, series: str | None = None) -> Description:
         """Coefficients, standard errors and measures of fit for one series (the first, unnamed)."""
-        rows = np.array([0 if series is None else row_of(self.dataset, series)])
+        rows = np.array([row_of(self.dataset, series)])
         names = (*self.dataset.layout.known_names, *self.dataset.layout.past_names)
         panel = replace(self.dataset.panel.cut(0, self.trained[rows], rows), names=names)
         with np.errstate(all="ignore"):

@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
+from morrow.api.evidence import ShowsEvidence
 from morrow.api.options import (
     DEFAULT_LEVELS,
     DataOptions,
@@ -19,9 +20,12 @@ from morrow.api.options import (
     ready_to_run,
     working_on,
 )
+from morrow.api.presenting import remembers_call
 from morrow.api.summary import TrackRecord, what_was_done
 from morrow.api.table import Table
+from morrow.core.errors import InputError
 from morrow.core.model import Model, Task
+from morrow.core.pooling import sample_rows
 from morrow.core.threads import using_threads
 from morrow.io import Dataset, check_output
 from morrow.models.guarded import Guarded
@@ -33,7 +37,14 @@ from morrow.spec.parse import one_model
 from morrow.store import SUFFIX
 from morrow.store import save as save_model
 
+if TYPE_CHECKING:
+    from morrow.report.blocks import Page
+    from morrow.report.evidence import Evidence, Trial
 
+REPORT_SERIES, REPORT_POINTS = 10_000, 2_000_000  # the most that a report tests, to rank them
+
+
+@remembers_call
 def forecast(
     data: Any,
     horizon: int | None = None,
@@ -88,8 +99,10 @@ def destination(
     return nullcontext()
 
 
-class ForecastResult(Table):
+class ForecastResult(Table, ShowsEvidence):
     """Forecasts with their bounds, one row per series and step."""
+
+    main_chart = "forecast"
 
     def __init__(
         self,
@@ -138,6 +151,33 @@ class ForecastResult(Table):
         record = self.track_record
         verdict = record.verdict() if record else "There is too little data for a backtest."
         return "\n".join([*self.notes, verdict])
+
+    @cached_property
+    def _trial(self) -> "Trial | None":
+        from morrow.report.evidence import Trial
+
+        panel, record = self.dataset.panel, self.track_record
+        if record and len(record.rows) < len(panel):
+            rows = sample_rows(panel, REPORT_SERIES, REPORT_POINTS)
+            with using_threads(self._jobs):
+                record = TrackRecord.measure(self.model, panel, self.task, self.levels, rows)
+        return Trial.of(record.backtest, record.spec, record.rows) if record else None
+
+    def _evidence(self, model: str | None) -> "Evidence":
+        from morrow.report.evidence import Evidence, Outlook
+
+        if model not in (None, str(self.model)):
+            raise InputError(f"This forecast has only one model, {self.model}. Leave model out.")
+        rows = self.parts.scan() if self.parts else self.to_polars().lazy()
+        outlook = Outlook(rows, self.outcome.point.shape[1], self.levels)
+        lengths = self.dataset.panel.lengths
+        training = (0 * lengths, lengths)
+        return Evidence(self.dataset, self.model, self.task, training, lambda: self._trial, outlook)
+
+    def _page(self, command: str | None) -> "Page":
+        from morrow.report.model_pages import forecast_page
+
+        return forecast_page(self._evidence(None), self.notes, command)
 
     def __repr__(self) -> str:
         return "\n".join([*self.notes, super().__repr__()])

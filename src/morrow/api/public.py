@@ -2,6 +2,7 @@
 
 from morrow.api.backtesting import BacktestResult, backtest
 from morrow.api.catalogue import list_models
+from morrow.api.exploring import Exploration, explore
 from morrow.api.fitting import Fitted, fit, fit_to_file
 from morrow.api.forecasting import ForecastResult, forecast
 from morrow.api.saving import load, predict, update
@@ -38,6 +39,7 @@ __all__ = [
     "Drift",
     "Ensemble",
     "Ets",
+    "Exploration",
     "Fitted",
     "ForecastResult",
     "Gru",
@@ -56,6 +58,7 @@ __all__ = [
     "Standardize",
     "Theta",
     "backtest",
+    "explore",
     "fit",
     "fit_to_file",
     "forecast",

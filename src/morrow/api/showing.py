@@ -8,7 +8,8 @@ from numbers import Real
 
 import polars as pl
 
-from morrow.api.fitting import Fitted, row_of
+from morrow.api.fitting import Fitted
+from morrow.api.presenting import row_of
 from morrow.api.table import Table
 from morrow.core.model import Description
 from morrow.io.text import counted

@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from morrow.cli.exploring import explore
 from morrow.cli.forecasting import backtest, forecast, models
 from morrow.cli.saving import fit, predict, show, update
 from morrow.cli.terminal import say
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (forecast, backtest, fit, predict, update, show, models):
+for command in (forecast, backtest, explore, fit, predict, update, show, models):
     app.command()(command)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import morrow
+from morrow.cli.exploring import ChartName, Pictures, Plot, Report, SeriesId, show_sketch
 from morrow.cli.options import (
     TABLE_SUFFIXES,
     File,
@@ -29,15 +30,23 @@ def forecast(
     output: Output = None,
     format: FormatOption = None,
     save: Annotated[Path | None, Option(help="Also save the model, as a .morrow file.")] = None,
+    plot: Plot = None,
+    chart: ChartName = None,
+    series: SeriesId = None,
+    report: Report = None,
     **options: Any,
 ) -> None:
     """Forecast every series in a file."""
+    pictures = Pictures(plot, chart, series, report)
+    pictures.check(inputs(file, options))
     if level:
         options["level"] = level
     result = morrow.forecast(file, horizon, model=model, output=output, save=save, **options)
     say(*result.summary().splitlines(), *(f"Wrote {path}." for path in (save, output) if path))
+    show_sketch(result.dataset, result.outcome.point[0])
     if not output:
         deliver(result, None, format)
+    pictures.write(result)
 
 
 @reads_data
@@ -55,6 +64,10 @@ def backtest(
     forecasts: Annotated[Path | None, Option(help="Write every forecast to this file.")] = None,
     output: Output = None,
     format: FormatOption = None,
+    plot: Plot = None,
+    chart: ChartName = None,
+    series: SeriesId = None,
+    report: Report = None,
     **options: Any,
 ) -> None:
     """Compare models, and the naive forecasts, by walk-forward validation."""
@@ -62,6 +75,8 @@ def backtest(
 
     for path in filter(None, (output, forecasts)):
         check_output(path, inputs(file, options), TABLE_SUFFIXES)
+    pictures = Pictures(plot, chart, series, report)
+    pictures.check(inputs(file, options))
     if level:
         options["level"] = level
     options.update(initial=initial, step=step, window=window, refit=refit, repeats=repeats)
@@ -71,6 +86,7 @@ def backtest(
     if forecasts:
         say(f"Wrote {forecasts}.")
     deliver(result.scores, output, format)
+    pictures.write(result)
 
 
 def models(format: FormatOption = None) -> None:

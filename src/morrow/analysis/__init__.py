@@ -1,0 +1,1 @@
+"""The statistics behind `explore` and the diagnostics of a model."""

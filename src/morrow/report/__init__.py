@@ -1,0 +1,1 @@
+"""Charts as Vega-Lite specifications, and the pages that hold them."""
