@@ -23,6 +23,7 @@ from morrow.api.options import (
 )
 from morrow.api.presenting import row_of
 from morrow.api.table import Table
+from morrow.api.transfer import Start, Transfer
 from morrow.core.errors import InputError
 from morrow.core.forecast import bound_probabilities
 from morrow.core.model import Description, Model
@@ -45,10 +46,16 @@ def fit(
     jobs: int | None = None,
     cluster: Any = None,
     seed: int = 0,
+    start: Start = None,
+    tune: bool = False,
     **options: Unpack[DataOptions],
 ) -> "Fitted":
-    """Fit a model to every series in `data`, to inspect it or forecast from it later."""
-    with _fitting(data, model, horizon, holdout, jobs, cluster, seed, **options) as (found, parts):
+    """Fit a model to every series in `data`, to inspect it or forecast from it later.
+
+    `start` is a trained network, or its file, to use as it is or, with `tune`, to train further.
+    """
+    settings = (horizon, holdout, jobs, cluster, seed, start, tune)
+    with _fitting(data, model, *settings, **options) as (found, parts):
         whole = Snapshot.join(list(parts))
     return Fitted.of(replace(whole, dataset=replace(whole.dataset, notes=found.notes)))
 
@@ -82,11 +89,16 @@ def _fitting(
     jobs: int | None = None,
     cluster: Any = None,
     seed: int = 0,
+    start: Start = None,
+    tune: bool = False,
     **options: Unpack[DataOptions],
 ) -> Iterator[tuple[Dataset, Iterator[Snapshot]]]:
-    chosen = one_model(model)
+    transfer = Transfer.of(start, model, tune)
+    chosen = transfer.model if transfer else one_model(model)
+    options = transfer.reading(options) if transfer else options
     with working_on(data, options, holdout, jobs, cluster) as (dataset, workers):
         task = make_task(checked_horizon(dataset, horizon), seed, intervals=True)
+        task = transfer.task(task, dataset) if transfer else task
         yield dataset, fit_chunks(dataset, ready_to_run(chosen, dataset.panel), task, workers)
 
 

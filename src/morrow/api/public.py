@@ -6,6 +6,7 @@ from morrow.api.exploring import Exploration, explore
 from morrow.api.fitting import Fitted, fit, fit_to_file
 from morrow.api.forecasting import ForecastResult, forecast
 from morrow.api.saving import load, predict, update
+from morrow.api.windows import windows
 from morrow.combine.auto import Auto
 from morrow.combine.calibrate import Calibrate
 from morrow.combine.debias import Debias
@@ -14,6 +15,7 @@ from morrow.core.errors import InputError
 from morrow.lagged.knn import Knn
 from morrow.lagged.linear import Linear
 from morrow.lagged.networks import Gru, Lstm, Mlp, Rnn
+from morrow.lagged.regressor import Lagged
 from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
 from morrow.models.croston import Croston
@@ -45,6 +47,7 @@ __all__ = [
     "Gru",
     "InputError",
     "Knn",
+    "Lagged",
     "Linear",
     "Log",
     "Lstm",
@@ -66,4 +69,5 @@ __all__ = [
     "load",
     "predict",
     "update",
+    "windows",
 ]

@@ -30,10 +30,15 @@ def fit(
     output: Annotated[Path, Option("--output", "-o", help="The .morrow file to write.")],
     model: Annotated[str | None, Option("--model", "-m", help="A spec. [default: auto]")] = None,
     horizon: Horizon = None,
+    start: Annotated[
+        Path | None, Option("--from", help="A .morrow file whose trained network is reused.")
+    ] = None,
+    tune: Annotated[bool, Option("--tune", help="Train that network further on FILE.")] = False,
     format: NoTable = None,
     **options: Any,
 ) -> None:
     """Fit a model to every series in a file, and save it."""
+    options.update(start=start, tune=tune)
     say(*morrow.fit_to_file(file, output, model or "auto", horizon=horizon, **options))
     say(f"Wrote {output}.")
 

@@ -127,12 +127,13 @@ def _better_in_logs(
     return Components(*(np.where(panel.spread(better), *pair) for pair in pairs)), better
 
 
-def anchoring(sheet: Sheet, lags: int, always: bool) -> tuple[Floats, Floats]:
+def anchoring(sheet: Sheet, lags: int, always: bool, before: Bools | bool) -> tuple[Floats, Floats]:
     """Measure each window from its own level, so that a trend never leaves the range learned.
 
     The level is the exponential average that best predicts the next value. Of a series that
     returns to its mean, only the share that lasts is taken, and nothing if it returns
     quickly. Gives the weights, and each column's spread about its level.
+    `before` marks the columns that a trained network expects to be measured so.
     """
     weights = (1 - SMOOTHINGS[:, None]) ** np.arange(lags)
     weights /= weights.sum(axis=1, keepdims=True)
@@ -149,7 +150,7 @@ def anchoring(sheet: Sheet, lags: int, always: bool) -> tuple[Floats, Floats]:
     errors = lasting**2 * squares - 2 * lasting * products
     choice = errors.argmin(axis=2)
     best = weights[choice] * np.take_along_axis(lasting, choice[..., None], axis=2)
-    needed = wanders | (own & always)
+    needed = wanders | (own & always) | before
     needed[:, own] |= -errors.min(axis=2) > PERSISTENT * windows.counts[:, None]
     anchor = (best[:, columns * own] * needed[..., None]).transpose(0, 2, 1)
     apart = np.full(len(sheet), max(lags // 2, 1))

@@ -92,6 +92,7 @@ class Knn(LagModel):
         self, queries: Floats, model: Ints, limit: Ints, examples: Floats, k: int
     ) -> tuple[Ints, Floats]:
         """Each query's k nearest examples, and their weights."""
+        _verify_search(examples, limit, queries.shape[1], k)
         found, squares = np.empty((len(queries), k), np.int64), np.empty((len(queries), k))
         seconds = limit * queries.shape[1] * 1e-9
         for_each_row(nearest, seconds, queries, model, limit, examples, found, squares)
@@ -100,11 +101,11 @@ class Knn(LagModel):
         return found, 1 / np.sqrt(np.maximum(squares, 1e-100))  # an exact match takes it all
 
     def predict(self, learned: Arrays, windows: Windows, memory: Floats) -> Floats:
-        model, queries = windows.model, windows.table()
+        model, queries = windows.owner, windows.table()
         if self.metric == "mahalanobis":
             width = queries.shape[1]
             for where, block in windows.blocks(extra=width**2):
-                whitening = learned["whitening"][block.model, :width, :width]
+                whitening = learned["whitening"][block.owner, :width, :width]
                 queries[where] = (queries[where, None] @ whitening)[:, 0]
         k, count = learned["k"][model], learned["count"][model]
         found, weight = self._search(queries, model, count, learned["examples"], int(k.max()))
@@ -114,15 +115,10 @@ class Knn(LagModel):
 
     def verify(self, fit: Fit, panel: Panel) -> None:
         super().verify(fit, panel)
-        (part,) = fit.parts
-        own, known = Fit(part.shared or part.series), panel.known.shape[1]
-        expect(own, np.int64, count=(), k=())
-        expect(own, np.float64, examples=(None, None))
-        models, examples, width = own["examples"].shape
-        within("examples", models, max(len(own["count"]), 1), np.inf)
-        within("examples", fit["lags"] * (fit["tail"].shape[2] - known) + known, 0, width)
-        within("count", own["count"], 0, examples)
-        within("k", own["k"], 1, MOST_NEIGHBOURS)
+        learned = Fit({name: self.learned(fit, name) for name in ("examples", "count", "k")})
+        expect(learned, np.int64, count=(), k=())
+        width = fit["lags"] * (fit["targets"] + panel.past.shape[1]) + panel.known.shape[1]
+        _verify_search(learned["examples"], learned["count"], width, learned["k"])
 
     def labels(self, fit: Fit) -> list[str]:
         return label_rows(self.learned(fit, "k"), lambda k: str(replace(self, k=int(k))))
@@ -131,6 +127,14 @@ class Knn(LagModel):
         described = super().describe(fit, panel)
         k, count = (int(self.learned(fit, name)[0]) for name in ("k", "count"))
         return replace(described, facts={**described.facts, "k": k, "examples": count})
+
+
+def _verify_search(examples: Floats, limit: Ints, width: Ints | int, k: Ints | int) -> None:
+    """The kernel trusts these, and examples may have come from a file."""
+    expect(Fit({"examples": examples}), np.float64, examples=(None, None))
+    within("count", limit, 0, examples.shape[1])
+    within("lags", width, 1, examples.shape[2])
+    within("k", k, 1, MOST_NEIGHBOURS)
 
 
 def _whitening(windows: Windows, width: int) -> Floats:

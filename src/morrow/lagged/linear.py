@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from morrow.core.fit import Fit, Status, status_where
 from morrow.core.model import Description
 from morrow.core.panel import Panel, offsets_of
 from morrow.core.threads import stop_if_abandoned
-from morrow.lagged.adjust import Arrays
+from morrow.lagged.adjust import Arrays, adjusted
+from morrow.lagged.linear_report import named_coefficients
 from morrow.lagged.model import LagModel, Lesson
+from morrow.lagged.sheet import Sheet
 from morrow.lagged.windows import BLOCK_CELLS, Windows
 
 MOST_FEATURES = 2_500
@@ -108,31 +111,25 @@ class Linear(LagModel):
         for step in range(windows.steps):
             design = _design(windows, step)
             coefficients = learned["coefficients"][:, step, : design.shape[1]]
-            predicted[:, step] = np.einsum("wf,wfd->wd", design, coefficients[windows.model])
+            predicted[:, step] = np.einsum("wf,wfd->wd", design, coefficients[windows.owner])
         return predicted
 
     def describe(self, fit: Fit, panel: Panel) -> Description:
         """The first step's coefficients, in the data's units once any season is removed."""
-        targets, target, scale = int(fit["targets"][0]), int(fit["target"][0]), fit["scale"][0]
-        known, regressors = panel.known.shape[1], panel.regressor_names()
-        own = ["y"] if targets == 1 else [f"y{number + 1}" for number in range(targets)]
-        names = [*own, *regressors[known:], *regressors[:known]]
-        places = [(0, column) for column in range(len(names) - known, len(names))]
-        places += [(lag + 1, one) for lag in range(fit["lags"][0]) for one in range(len(names))]
-        values = self.learned(fit, "coefficients")[0, 0, : 1 + len(places), target].copy()
-        if fit["anchor"].size:  # a level is itself a weighted sum of the lags
-            lagged = values[1 + known :].reshape(-1, len(names))
-            taken_off = lagged.sum(axis=0) - (np.arange(len(names)) == target)
-            taken_off[len(names) - known :] += values[1 : 1 + known]
-            lagged -= fit["anchor"][0, : len(lagged)] * taken_off
-        centre, slopes = fit["centre"][0], {}
-        constant = centre[target] + scale[target] * values[0]
-        for (lag, column), value in zip(places, values[1:], strict=True):
-            if slope := float(value * scale[target] / scale[column]):
-                slopes[names[column] + (f"_lag_{lag}" if lag else "")] = (slope, np.nan)
-                constant -= slope * centre[column]
-        coefficients = {"constant": (float(constant), np.nan), **slopes}
+        values = self.learned(fit, "coefficients")[0, 0, :, fit["target"][0]]
+        coefficients = named_coefficients(fit, panel, values, self._covariance(fit, panel, values))
         return replace(super().describe(fit, panel), coefficients=coefficients)
+
+    def _covariance(self, fit: Fit, panel: Panel, values: Floats) -> Floats | None:
+        """Of the coefficients; only plain least squares on this one series has it."""
+        if self.ridge or self.pooled or fit["anchor"].size or fit["targets"][0] > 1:
+            return None
+        sheet = adjusted(Sheet.of(panel, 1), fit.series)
+        windows = Windows.for_training(sheet, int(fit["lags"][0]), 1)
+        size = len(_layout(windows.lags, windows.columns, sheet.driven)[0])
+        products = cross_products(windows, partial(_design, step=0), size)[0]
+        used = np.outer(*[values[:size] != 0] * 2)
+        return np.linalg.pinv(products * used, hermitian=True) * fit["error"][0, 0] ** 2
 
 
 def _design(windows: Windows, step: int) -> Floats:

@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from morrow.core.arrays import Floats, Ints
+from morrow.core.arrays import Bools, Floats, Ints
 from morrow.core.fit import Fit, Status
 from morrow.core.forecast import Forecast
 from morrow.core.model import Description, Model, Task
@@ -37,9 +37,9 @@ class Lesson:
 
 @dataclass(frozen=True)
 class LagModel(Model):
-    """Its fit's first part holds what `train` gave: per series, or shared when pooled.
-
-    Targets that are forecast jointly each hold a copy of their entity's arrays.
+    """Its fit's first part holds what `train` gave: per series, or shared when pooled. A local
+    model that began from another's networks keeps those as its own shared arrays. Targets that
+    are forecast jointly each hold a copy of their entity's arrays.
     """
 
     accepts = frozenset({"known", "past"})
@@ -89,24 +89,24 @@ class LagModel(Model):
         targets = panel.targets if self.joint and task.pool else 1
         sheet = Sheet.of(panel, targets)
         pooled = self.pooled and (task.pool or task.start is not None)
-        start = _starting_point(task, sheet)
         adjusting = self.adjusts(task) if self.adjust is None else self.adjust
-        if start is None:
-            lags = self._lags(sheet, pooled)
-            steps = self._steps(sheet, lags, task.horizon, pooled)
-        else:
-            lags, steps = start["lags"], start["steps"]
-        groups, fits = _alike(lags, steps), []
+        lags = self._lags(sheet, pooled)
+        steps = self._steps(sheet, lags, task.horizon, pooled)
+        earlier, source = _starting_point(task, sheet)
+        begun = source >= 0
+        if begun.any():
+            lags[begun], steps[begun] = (earlier[name][source[begun]] for name in ("lags", "steps"))
+        groups, fits = _alike(lags, steps, begun), []
         for group in groups:
-            own = sheet.take(group)
+            own, rows = sheet.take(group), source[group[:1] if pooled else group]
             seeds = np.uint64(task.seed) + (np.zeros(1, np.uint64) if pooled else own.spans.keys)
-            before = start and _rows(start, group[:1] if pooled else group)
+            start = Fit(earlier).take(rows).series if begun[group[0]] else None
             shape = int(lags[group[0]]), int(steps[group[0]])
-            lesson = Lesson(seeds, adjusting, before)
+            lesson = Lesson(seeds, adjusting, start)
             fits.append(self._learn_alike(own, task, lesson, *shape, pooled))
-        entity = np.repeat(np.argsort(np.concatenate(groups)), targets)
-        fit = Fit.join(fits).take(entity)
-        return fit.updated(target=np.arange(len(panel)) % targets)
+        fit = Fit.join(fits).take(np.repeat(np.argsort(np.concatenate(groups)), targets))
+        fit = fit.updated(target=np.arange(len(panel)) % targets)
+        return fit if pooled else replace(fit, shared=earlier)
 
     def _lags(self, sheet: Sheet, pooled: bool) -> Ints:
         if self.lags is not None:
@@ -127,14 +127,18 @@ class LagModel(Model):
         self, sheet: Sheet, task: Task, lesson: Lesson, lags: int, steps: int, pooled: bool
     ) -> Fit:
         count, columns = len(sheet), sheet.cells.shape[1]
-        state = self._adjustment(sheet, lesson.adjusted, lags, pooled)
+        state = self._adjustment(sheet, lesson, lags, pooled)
         anchor = state["anchor"] if state["anchor"].size else None
         windows = Windows.for_training(adjust.adjusted(sheet, state), lags, steps, anchor, pooled)
         if lesson.start is not None and not task.tune:
-            learned = dict(lesson.start)
+            learned = {name: one for name, one in lesson.start.items() if name != "keys"}
         else:
             learned = self.train(windows, lesson)
-            learned.update(lags=np.full(windows.models, lags), steps=np.full(windows.models, steps))
+            learned.update(
+                lags=np.full(windows.models, lags),
+                steps=np.full(windows.models, steps),
+                anchored=(state["anchor"][: windows.models].sum(axis=1) > 0) & (not pooled),
+            )
         model = np.zeros(count, dtype=np.int64) if pooled else np.arange(count)
         observed = sheet.spans.reduce(np.add, ~np.isnan(sheet.cells[:, : sheet.targets]), 0)
         state.update(
@@ -151,25 +155,27 @@ class LagModel(Model):
         return Fit(state, parts=(Fit(shared=learned) if pooled else Fit(learned),))
 
     def _adjustment(
-        self, sheet: Sheet, adjusting: bool, lags: int, pooled: bool
+        self, sheet: Sheet, lesson: Lesson, lags: int, pooled: bool
     ) -> dict[str, np.ndarray]:
         state = {**adjust.no_adjustment(sheet), "clock": np.zeros(len(sheet), dtype=np.int64)}
-        if not adjusting:
+        if not lesson.adjusted:
             return {**state, **self.scaling(sheet)}
         state.update(adjust.seasonal_profiles(sheet, seasons(sheet.column(0))))
         state.update(adjust.standardizing(adjust.adjusted(sheet, state)))
-        anchor, stretch = adjust.anchoring(adjust.adjusted(sheet, state), lags, always=pooled)
+        before = lesson.start["anchored"] if lesson.start else False
+        anchor, stretch = adjust.anchoring(adjust.adjusted(sheet, state), lags, pooled, before)
         return {**state, "anchor": anchor, "scale": state["scale"] * stretch}
 
     def advance(self, fit: Fit, panel: Panel) -> tuple[Fit, Floats]:
         targets = int(fit["targets"].max(initial=1))
         sheet = Sheet.of(panel, targets)
-        entities = fit if targets == 1 else fit.take(np.arange(0, len(fit), targets))
+        firsts = np.arange(0, len(fit), targets)
+        entities = Fit(fit.series).take(firsts)
         shift, stretch = adjust.shift_and_stretch(sheet, entities.series)
         sheet = sheet.with_cells((sheet.cells - shift) / stretch)
         state = {name: entities[name].copy() for name in ("tail", "memory", "seen")}
         predictions = np.full(shift.shape, np.nan)
-        for group, own, feed in self._feeds(entities):
+        for group, own, feed in self._feeds(entities, fit.parts[0], firsts):
             moved, predicted = feed.advance(own, sheet.take(group), self.most_predicted)
             predictions[sheet.rows_of(group), : sheet.driven] = predicted
             state["tail"][group, : feed.lags] = moved["tail"]
@@ -182,7 +188,7 @@ class LagModel(Model):
         # Each series runs a second time with its last value nudged, to see how a shock carries.
         series, horizon, known = future.shape
         rows = np.arange(series)
-        twice = fit.take(np.tile(rows, 2))
+        twice = Fit(fit.series).take(np.tile(rows, 2))
         sigma = fit["error"][rows, fit["target"]]
         twice["tail"][series + rows, 0, fit["target"]] += sigma
         driven = fit["tail"].shape[2] - known
@@ -193,7 +199,7 @@ class LagModel(Model):
         shift, stretch = adjust.shift_and_stretch(blank, twice.series)
         blank = blank.with_cells((blank.cells - shift) / stretch)
         paths = np.full((2 * series, horizon, driven), np.nan)
-        for group, own, feed in self._feeds(twice):
+        for group, own, feed in self._feeds(twice, fit.parts[0], np.tile(rows, 2)):
             paths[group] = feed.ahead(own, blank.take(group))
         (path, nudged), (shift, _), (stretch, _) = (
             one.reshape(2, series, horizon, -1)[:, rows, :, fit["target"]].transpose(1, 0, 2)
@@ -205,30 +211,34 @@ class LagModel(Model):
         deviation = stretch * np.sqrt(np.cumsum(impulse**2, axis=1))
         return Forecast.normal(shift + stretch * path, deviation, impulse)
 
-    def _feeds(self, fit: Fit) -> Iterator[tuple[Ints, Arrays, Feed]]:
-        """The fitted entities, in groups that can be run together."""
-        for group in _alike(fit["lags"], fit["steps"]):
-            if len(group := group[fit.ok[group]]):
-                own = fit if len(group) == len(fit) else fit.take(group)
-                (part,) = own.parts
-                predict = partial(self._predict_cells, part.shared or part.series)
+    def _feeds(self, state: Fit, learned: Fit, rows: Ints) -> Iterator[tuple[Ints, Arrays, Feed]]:
+        """The fitted entities in groups that can run together. `rows` places each in `learned`."""
+        pooled = bool(learned.shared)
+        for group in _alike(state["lags"], state["steps"], state.ok):
+            if state.ok[group[0]]:
+                own, owners = state.take(group), None if pooled else rows[group]
+                predict = partial(self._predict_cells, learned.shared or learned.series, owners)
                 shape = int(own["lags"][0]), int(own["steps"][0])
-                feed = Feed(predict, *shape, bool(part.shared), self.memory_size() > 0)
-                yield group, own.series, feed
+                yield group, own.series, Feed(predict, *shape, pooled, self.memory_size() > 0)
 
-    def _predict_cells(self, learned: Arrays, windows: Windows, memory: Floats) -> Floats:
+    def _predict_cells(
+        self, learned: Arrays, owners: Ints | None, windows: Windows, memory: Floats
+    ) -> Floats:
         driven = windows.sheet.driven
         predicted = np.empty((len(windows), windows.steps, driven))
-        for where, block in windows.blocks():
+        for where, block in replace(windows, owners=owners).blocks():
             predicted[where] = self.predict(learned, block, memory) + block.level[..., :driven]
         return predicted
 
     def verify(self, fit: Fit, panel: Panel) -> None:
+        within("parts", len(fit.parts), 1, 1)
         expect(fit, np.int64, lags=(), steps=(), targets=(), target=(), seen=(), clock=())
-        within("targets", fit["targets"], 1, panel.targets)
-        columns = fit["targets"].max(initial=1) + panel.past.shape[1] + panel.known.shape[1]
-        expect(fit, np.float64, tail=(None, columns), memory=(self.memory_size(),))
-        within("lags", fit["lags"], 1, fit["tail"].shape[1])
+        columns = int(fit["targets"].max()) + panel.past.shape[1] + panel.known.shape[1]
+        expect(fit, np.float64, centre=(columns,), scale=(columns,), tail=(None, columns))
+        expect(fit, np.float64, anchor=(None, columns), memory=(self.memory_size(),))
+        within("targets", fit["targets"], fit["targets"].max(initial=1), panel.targets)
+        within("target", fit["target"], 0, fit["targets"] - 1)
+        within("lags", fit["lags"], 1, min(fit["tail"].shape[1], MOST_LAGS))
         within("steps", fit["steps"], 1, MOST_DIRECT_STEPS)
 
     def learned(self, fit: Fit, name: str) -> np.ndarray:
@@ -246,27 +256,25 @@ class LagModel(Model):
             "steps at a time": int(fit["steps"][0]),
             "seasons removed": ", ".join(map(str, seasonal)) or "none",
             "level removed": bool(fit["anchor"].any()),
-            "parameters": int(fit["parameter_count"][0]),
         }
+        if np.isfinite(count := fit["parameter_count"][0]):
+            facts["parameters"] = int(count)
         return Description(self.labels(fit)[0], facts)
 
 
-def _alike(lags: Ints, steps: Ints) -> list[Ints]:
-    kind = lags * (MOST_DIRECT_STEPS + 1) + steps
+def _alike(lags: Ints, steps: Ints, marked: Bools) -> list[Ints]:
+    kind = 2 * (lags * (MOST_DIRECT_STEPS + 1) + steps) + marked
     return [np.flatnonzero(kind == one) for one in np.unique(kind)]
 
 
-def _rows(arrays: Arrays, rows: Ints) -> Arrays:
-    return {name: array[rows] for name, array in arrays.items()}
-
-
-def _starting_point(task: Task, sheet: Sheet) -> Arrays | None:
-    """What an earlier fit had learned, with a row for each entity.
+def _starting_point(task: Task, sheet: Sheet) -> tuple[Arrays, Ints]:
+    """What an earlier fit had learned, and which row of it each entity takes, or -1.
 
     It has one model for all, or else its `keys`, in rising order, say whose each is.
     """
-    if task.start is None or not task.start.parts or not task.start.parts[0].shared:
-        return None
-    learned = dict(task.start.parts[0].shared)
-    keys = learned.pop("keys", np.zeros(1, dtype=np.uint64))
-    return _rows(learned, np.searchsorted(keys, sheet.spans.keys).clip(0, len(keys) - 1))
+    earlier = (task.start.shared or task.start.parts[0].shared) if task.start is not None else {}
+    if "keys" not in earlier:
+        return earlier, np.full(len(sheet), 0 if earlier else -1)
+    keys, wanted = earlier["keys"], sheet.spans.keys
+    rows = np.searchsorted(keys, wanted).clip(0, len(keys) - 1)
+    return earlier, np.where(keys[rows] == wanted, rows, -1)

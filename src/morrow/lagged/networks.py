@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from morrow.core.arrays import Floats, mean_of_known
+from morrow.core.arrays import Floats
 from morrow.core.fit import Fit, Status
 from morrow.core.model import Description, Task
 from morrow.core.panel import Panel, offsets_of
@@ -24,8 +24,20 @@ MOST_CELLS = 500_000_000  # of weights, of windows, or of one batch's activation
 USUAL_EPOCHS = 200
 PATIENT_BATCHES = 1000  # by default it waits for about this many batches without a gain
 USUAL_RATE = 0.003
-ERROR_WINDOWS = 500
+ERROR_WINDOWS = 500  # the latest, on which the one-step error is measured
 FARTHEST = 100  # an output this many times the largest ever trained on has run away
+# Those that may change when a trained network is tuned.
+TRAINING_SETTINGS = (
+    "epochs",
+    "patience",
+    "validation",
+    "batch",
+    "optimizer",
+    "learning_rate",
+    "weight_decay",
+    "dropout",
+    "loss",
+)
 
 
 @dataclass(frozen=True)
@@ -104,8 +116,7 @@ class Network(LagModel):
                 return Fit(self._train_one(own, start, random, report))
 
             learned = dict(Fit.join(in_parallel(train_one, range(windows.models))).series)
-        if not self.stateful:
-            learned["error"] = self._recent_error(learned, windows.by_date(ERROR_WINDOWS))
+        learned["error"] = self._recent_error(learned, windows.by_date(ERROR_WINDOWS))
         return learned
 
     def _check_size(self, windows: Windows) -> None:
@@ -153,7 +164,6 @@ class Network(LagModel):
             "epochs": [len(trained.training_loss), len(trained.validation_loss)],
             "best_epoch": trained.best_epoch,
             "farthest": FARTHEST * np.abs(outputs).max(initial=1),
-            "error": np.sqrt(mean_of_known(outputs[:, 0] ** 2, axis=0)),
             "parameter_count": layers.size,
             "status": int(Status.OK if trained.best_epoch else problem),
         }
@@ -172,18 +182,19 @@ class Network(LagModel):
         return 0.001 if self.epochs or tuning else USUAL_RATE
 
     def _recent_error(self, learned: Arrays, windows: Windows) -> Floats:
-        squares = np.zeros(learned["error"].shape)
+        squares = np.zeros((windows.models, windows.sheet.driven))
+        memory = np.zeros((windows.models, self.memory_size()))
         for _, block in windows.blocks():
-            errors = self.predict(learned, block, np.empty(0)) - block.outputs()
+            errors = self.predict(learned, block, memory) - block.outputs()
             np.add.at(squares, block.model, np.nan_to_num(errors[:, 0]) ** 2)
         return np.sqrt(squares / windows.counts.clip(1)[:, None])
 
     def predict(self, learned: Arrays, windows: Windows, memory: Floats) -> Floats:
         layers, (inputs, known) = self.layers(windows), network_inputs(windows)
         predicted = np.empty((len(windows), windows.steps, layers.driven))
-        widest = GATES[self.name] * max(self.widths) * windows.lags
+        widest, owner = GATES[self.name] * max(self.widths) * windows.lags, windows.owner
         for models, index in windows.side_by_side(widest, layers.size):
-            weights = layers.unpack(learned["weights"][models])
+            weights = layers.unpack(learned["weights"][owner[index[:, 0]]])
             for part in np.split(index, index.shape[1], axis=1) if self.stateful else [index]:
                 state = np.zeros((*part.shape, layers.memory_size), dtype=np.float32)
                 if self.stateful:
@@ -193,7 +204,7 @@ class Network(LagModel):
                 predicted[part[real]] = outputs[real]
                 if self.stateful:
                     memory[models[real[:, 0]]] = state[real]
-        farthest = learned["farthest"][windows.model, None, None]
+        farthest = learned["farthest"][owner, None, None]
         return np.where(np.abs(predicted) <= farthest, predicted, np.nan)
 
     def describe(self, fit: Fit, panel: Panel) -> Description:

@@ -26,6 +26,7 @@ class Windows:
     anchor: Floats | None = None
     pooled: bool = False
     answers: Floats | None = None  # the driven cells with their gaps; only for training
+    owners: Ints | None = None  # where each model stands in the learned arrays, if not in order
 
     @classmethod
     def for_training(
@@ -60,6 +61,11 @@ class Windows:
     def model(self) -> Ints:
         """Which model each window belongs to, in rising order."""
         return np.zeros_like(self.entity) if self.pooled else self.entity
+
+    @property
+    def owner(self) -> Ints:
+        """Which row of the learned arrays each window is predicted with."""
+        return self.model if self.owners is None else self.owners[self.model]
 
     @cached_property
     def counts(self) -> Ints:
@@ -135,8 +141,3 @@ class Windows:
 
     def _ahead(self) -> Ints:
         return self.at[:, None] + np.minimum(np.arange(self.steps), self.remaining[:, None] - 1)
-
-
-def feature_names(driven: list[str], known: list[str], lags: int) -> list[str]:
-    """The names of the columns of `Windows.table`."""
-    return [f"{name}_lag_{lag}" for name in driven for lag in range(1, lags + 1)] + known
