@@ -99,11 +99,11 @@ def test_plain_models_carry_on_trend_and_season(spec, growing):
 
 
 def test_intervals_hold_about_what_they_claim():
-    noise = np.random.default_rng(0).normal(size=(150, 100))
-    frame = pl.DataFrame({"id": np.repeat(np.arange(150), 100), "y": noise.cumsum(axis=1).ravel()})
+    noise = np.random.default_rng(0).normal(size=(600, 100))
+    frame = pl.DataFrame({"id": np.repeat(np.arange(600), 100), "y": noise.cumsum(axis=1).ravel()})
     plan = {"id": "id", "target": "y", "period": 1, "horizon": 6, "initial": 94}
     for row in morrow.backtest(frame, ["linear", "knn"], **plan).to_polars().to_dicts():
-        assert 0.72 < row["coverage_80"] < 0.88 and 0.91 < row["coverage_95"] < 0.99
+        assert 0.74 < row["coverage_80"] < 0.86 and 0.91 < row["coverage_95"] < 0.99
 
 
 def test_short_series_shorten_default_lags_but_not_given_ones():
