@@ -44,8 +44,8 @@ def explore_page(
             MOST_SERIES,
         )
         sections = [
-            Section("", [shown.picker]),
-            Section("The series side by side", [_overview(table[shown.rows], shown), figures]),
+            Section("", [_overview(table[shown.rows], shown), figures]),
+            Section("One series at a time", [shown.picker]),
         ]
     sections.append(Section("What to run next", [Prose([next_command], "code")]))
     return Page(
@@ -80,4 +80,4 @@ def _overview(table: pl.DataFrame, shown: Selection) -> Sheet:
     columns = [Column("Series", shown.picker.labels)]
     columns += [Column.of(name, table[key]) for key, name in names.items()]
     caption = f"{shown.cap} The worst have the largest share of gaps and outliers."
-    return Sheet("", columns, caption, sortable=True, picks=True)
+    return Sheet("The series side by side", columns, caption, sortable=True, picks=True)

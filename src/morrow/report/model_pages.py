@@ -58,7 +58,7 @@ def forecast_page(evidence: Evidence, notes: Sequence[str], command: str | None)
                 [retitled(predicted(case), "Actual against predicted"), *standing],
                 _TESTED,
             ),
-            *_diagnostics(case, out_of_sample_charts=False),
+            *_diagnostics(case, compared=False),
             Section("The whole history", history),
         ]
     else:
@@ -70,7 +70,7 @@ def forecast_page(evidence: Evidence, notes: Sequence[str], command: str | None)
 
         shown, overview = _overview(evidence, blocks)
         whole = len(shown.rows) == len(dataset)
-        label = "Download the forecasts" + ("" if whole else " of the series shown")
+        label = "Download the forecasts" if whole else "Download these series' forecasts"
         table = pl.concat(map(outlook.table, sorted(shown.rows.tolist())))
         everything = download(label, "forecast.csv", table)
         sections = [
@@ -93,7 +93,9 @@ def backtest_page(
     dataset, trial, case = evidence.dataset, evidence.trial, evidence.case(0)
     assert trial is not None
     sentences = trust(trial, dataset.layout.grid, trial.spec)
-    verdict = Prose(sentences, "verdict", f"The choice: {scores.filter('chosen')['model'][0]}")
+    why = "which scored best" if scores["chosen"][0] else "simpler and not significantly worse"
+    chosen = scores.filter("chosen")["model"][0]
+    verdict = Prose(sentences, "verdict", f"The choice is {chosen}, {why}")
     tables = [
         scores_sheet(scores, trial),
         download("Download the scores", "scores.csv", scores),
@@ -106,7 +108,7 @@ def backtest_page(
                 "", [retitled(predicted(case), f"Actual against {trial.spec}"), verdict, *tables]
             ),
             standing,
-            *_diagnostics(case, out_of_sample_charts=True),
+            *_diagnostics(case, compared=True),
         ]
     else:
         shown, overview = _overview(
@@ -130,7 +132,8 @@ def _charts(case: Case, *names: str) -> list[Block | None]:
     return [MODEL_CHARTS[name](case) for name in names]
 
 
-def _diagnostics(case: Case, out_of_sample_charts: bool) -> list[Section]:
+def _diagnostics(case: Case, compared: bool) -> list[Section]:
+    """`compared` is for a backtest: it has several models, and errors enough to chart."""
     found = [one for one in case.diagnostics() if one["n"]]
     wording = {
         IN_SAMPLE: ("In training, the model", "residuals"),
@@ -141,10 +144,11 @@ def _diagnostics(case: Case, out_of_sample_charts: bool) -> list[Section]:
     trial = case.evidence.trial
     seeds = len(trial.backtest.walks[trial.spec]) if trial else 1
     first_seed = f", with the first of its {seeds} seeds" if seeds > 1 else ""
-    errors = [f"errors{shape}" for shape in _SHAPES] if out_of_sample_charts else []
+    whose = f"For {case.evidence.model}{first_seed}."
+    errors = [f"errors{shape}" for shape in _SHAPES] if compared else []
     residuals = [f"residuals{shape}" for shape in _SHAPES]
     return [
-        Section("Diagnostics", blocks, f"Of {case.evidence.model}{first_seed}."),
+        Section("Diagnostics", blocks, whose * compared),
         Section("Out-of-sample errors", _charts(case, *errors), _ERRORS),
         Section("In-sample residuals", _charts(case, *residuals), _RESIDUALS),
         Section("The model", [*model_sheets(case.in_sample.description), *_charts(case, "loss")]),
