@@ -26,6 +26,7 @@ from morrow.run.forecasts import Collector, Order, Report
 from morrow.store import SavedModel, Snapshot, locked, open_saved, save
 
 Pathlike = str | os.PathLike[str]
+_NOT_THE_FILES_FAULT = (InputError, OSError, MemoryError)
 
 
 def load(path: Pathlike) -> Fitted:
@@ -55,9 +56,8 @@ def predict(
         collector, row = Collector(outline, horizon, levels, folder), 0
         for block in _watched(saved, "Forecasting"):
             block = _with_future(block, future)
-            block.dataset.future(horizon)  # its refusal is no fault of the file's
             chunks = list(block.dataset.panel.chunks(CHUNK_POINTS))
-            with saved.blamed():
+            with saved.blamed(*_NOT_THE_FILES_FAULT):
                 reports = in_parallel(partial(_report, collector.order, block, row), chunks)
             for report in reports:
                 collector.add(report)
@@ -98,7 +98,7 @@ def update(
             if not plan.differs:
                 raise _NothingNew
 
-        with suppress(_NothingNew):
+        with saved.blamed(*_NOT_THE_FILES_FAULT), suppress(_NothingNew):
             save(path, parts())
     return plan.notes()
 

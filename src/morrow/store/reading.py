@@ -6,7 +6,7 @@ import os
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -55,11 +55,12 @@ class _Refusal(InputError):
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def _blaming(name: str, *innocent: type[Exception]) -> Iterator[None]:
     """Zip, JSON, NumPy and the models each fail in their own ways on a damaged file."""
+    passing: tuple[type[Exception], ...] = (_Refusal, ImportError, *innocent)
     try:
         yield
-    except (_Refusal, ImportError):
+    except passing:
         raise
     except Exception as error:
         reason = plain(f"impossible {error}" if isinstance(error, Unsound) else str(error))
@@ -152,8 +153,9 @@ class SavedModel:
         all_ids, all_ends, source = pl.concat(ids), np.concatenate(ends), self.manifest.source
         return Outline(panel, all_ids, all_ends, self.layout, source=source, stamps=self._stamps)
 
-    def blamed(self) -> Any:
-        return _blaming(self._name)
+    def blamed(self, *innocent: type[Exception]) -> AbstractContextManager[None]:
+        """Within this, an error is put down to the file, unless it is of an innocent kind."""
+        return _blaming(self._name, *innocent)
 
     def _check_sizes(self) -> None:
         sizes: Counter[str] = Counter()
