@@ -124,3 +124,19 @@ def test_what_needs_pickle_is_refused(tmp_path):
         with pytest.raises(morrow.InputError, match="cannot be saved"):
             unsavable.save(tmp_path / "m.morrow")
     assert names_in(tmp_path) == []
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+@pytest.mark.parametrize("tune", [False, True])
+def test_a_network_fitted_from_another_keeps_its_start(pooled, tune, tmp_path):
+    frame, source, path = monthly_frame(3), tmp_path / "source.morrow", tmp_path / "m.morrow"
+    spec, own = f"mlp(lags=6, units=8, epochs=3, pooled={pooled})", frame.filter(sku="s1")
+    morrow.fit(frame.filter(sku="s0"), spec).save(source)
+    months(own, 0, 50).write_csv(data := tmp_path / "data.csv")
+    run("fit", data, "--id", "sku", "--from", source, "-o", path, *["--tune"] * tune)
+    assert_same(morrow.predict(path), morrow.fit(data, start=source, tune=tune, id="sku").predict())
+    morrow.update(path, own, refit=True)
+    assert_same(morrow.predict(path), morrow.fit(own, start=source, tune=tune, id="sku").predict())
+    assert "Added 2 new series" in " ".join(morrow.update(path, frame))
+    with pytest.raises(morrow.InputError, match="overwrite the input"):
+        morrow.fit_to_file(data, source, start=source)

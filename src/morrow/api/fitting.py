@@ -24,7 +24,6 @@ from morrow.api.options import (
 from morrow.api.presenting import row_of
 from morrow.api.table import Table
 from morrow.api.transfer import Start, Transfer
-from morrow.core.errors import InputError
 from morrow.core.forecast import bound_probabilities
 from morrow.core.model import Description, Model
 from morrow.core.threads import using_threads
@@ -64,7 +63,7 @@ def fit_to_file(
     data: Any, path: str | os.PathLike[str], model: str | Model = "auto", **keywords: Any
 ) -> list[str]:
     """As `fit(...).save(path)`, but holding only a chunk at a time. Says what was done."""
-    check_output(path, [data, keywords.get("future")], [SUFFIX])
+    check_output(path, [data, keywords.get("future"), keywords.get("start")], [SUFFIX])
     fell_back = 0
 
     def counted(parts: Iterator[Snapshot]) -> Iterator[Snapshot]:

@@ -96,6 +96,8 @@ class LagModel(Model):
         begun = source >= 0
         if begun.any():
             lags[begun], steps[begun] = (earlier[name][source[begun]] for name in ("lags", "steps"))
+            within("lags", lags, 1, MOST_LAGS)
+            within("steps", steps, 1, MOST_DIRECT_STEPS)
         groups, fits = _alike(lags, steps, begun), []
         for group in groups:
             own, rows = sheet.take(group), source[group[:1] if pooled else group]

@@ -149,8 +149,9 @@ def _advanced(old: Snapshot, merged: Merged) -> Snapshot:
 
 def _borrowing(old: Snapshot) -> Task:
     """The task for series that join later: they use what was learned across the others."""
-    pooled = any(node.shared for _, node in nodes(old.learned))
-    return replace(old.task, start=old.learned.shared_only() if pooled else None, tune=False)
+    if not any(node.shared for _, node in nodes(old.learned)):
+        return old.task
+    return replace(old.task, start=old.learned.shared_only(), tune=False)
 
 
 def _spliced(fit: Fit, rows: Ints, others: Fit) -> Fit:

@@ -25,7 +25,7 @@ class Manifest:
     model: str
     horizon: int
     seed: int
-    borrowed: bool  # the shared arrays came from another model, and a refit starts from them
+    start: dict  # the tree of the networks that `fit --from` began with, and a refit will; or {}
     tune: bool
     source: str
     layout: dict

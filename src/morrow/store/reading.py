@@ -79,9 +79,9 @@ class SavedModel:
         self._check_sizes()
         self.manifest = manifest = self._read_manifest()
         self.layout, self.model = Layout.from_json(manifest.layout), model_of(manifest.model)
-        self._shared = self._read_shared(manifest.tree, "")
+        self._shared = self._read_shared(manifest.tree, "shared/")
         self._stamps = self._read_stamps() if self.layout.aggregate else None
-        start = self._shared if manifest.borrowed else None
+        start = self._read_shared(manifest.start, "start/") if manifest.start else None
         self.task = Task(
             manifest.horizon, manifest.seed, pool=True, start=start, tune=manifest.tune
         )
@@ -202,7 +202,7 @@ class SavedModel:
         return stamps
 
     def _read_shared(self, tree: dict[str, Any], place: str) -> Fit:
-        shared = {name: self._array(f"shared/{place}{name}") for name in tree["shared"]}
+        shared = {name: self._array(place + name) for name in tree["shared"]}
         parts = (self._read_shared(one, f"{place}{n}/") for n, one in enumerate(tree["parts"]))
         return Fit({}, shared, tuple(parts))
 

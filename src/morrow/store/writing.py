@@ -131,9 +131,10 @@ def _check_spec(block: Snapshot) -> None:
 def _write_shared(archive: zipfile.ZipFile, block: Snapshot) -> None:
     if block.dataset.stamps is not None:
         _write_array(archive, "stamps", block.dataset.stamps[-MOST_STAMPS:])
-    for place, fit in nodes(block.learned):
-        for name, array in sorted(fit.shared.items()):
-            _write_array(archive, f"shared/{place}{name}", array)
+    for folder, tree in (("shared/", block.learned), ("start/", block.task.start)):
+        for place, fit in () if tree is None else nodes(tree, folder):
+            for name, array in sorted(fit.shared.items()):
+                _write_array(archive, place + name, array)
 
 
 def _write_block(archive: zipfile.ZipFile, folder: str, block: Snapshot) -> None:
@@ -177,7 +178,7 @@ def _manifest(block: Snapshot, blocks: int) -> Manifest:
         model=str(block.model),
         horizon=task.horizon,
         seed=task.seed,
-        borrowed=task.start is not None,
+        start={} if task.start is None else tree_of(task.start),
         tune=task.tune,
         source=dataset.source,
         layout=dataset.layout.to_json(),
