@@ -15,6 +15,7 @@ from morrow.core.errors import InputError
 from morrow.lagged.knn import Knn
 from morrow.lagged.linear import Linear
 from morrow.lagged.networks import Gru, Lstm, Mlp, Rnn
+from morrow.lagged.panel_net import PanelNet
 from morrow.lagged.regressor import Lagged
 from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
@@ -24,7 +25,9 @@ from morrow.models.mstl import Mstl
 from morrow.models.theta import Theta
 from morrow.transforms.deseason import Deseason
 from morrow.transforms.diff import Diff
+from morrow.transforms.floor import NonNegative
 from morrow.transforms.power import BoxCox, Log
+from morrow.transforms.robust import Robust
 from morrow.transforms.scaling import MinMax, Standardize
 
 __all__ = [
@@ -56,7 +59,10 @@ __all__ = [
     "Mlp",
     "Mstl",
     "Naive",
+    "NonNegative",
+    "PanelNet",
     "Rnn",
+    "Robust",
     "SeasonalNaive",
     "Standardize",
     "Theta",

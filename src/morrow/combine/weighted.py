@@ -25,16 +25,17 @@ class Weighted(Model):
     def fit_members(self, panel: Panel, task: Task, weight: Floats) -> Fit:
         """Fit each member on the series that use it. One that fails there loses its weight."""
         parts = tuple(
-            member.learn(panel if member.pools(panel) else panel.only(used), task.part(index))
+            member.learn(self.training_data(member, panel, used), task.part(index))
             for index, (member, used) in enumerate(zip(self.nested, weight.T > 0, strict=True))
         )
         return _drop_failed(Fit({"weight": weight}, parts=parts))
 
+    def training_data(self, member: Model, panel: Panel, used: Bools) -> Panel:
+        return panel if member.pools(panel) else panel.only(used)
+
     def merge(self, values: Floats, weight: Floats) -> Floats:
         """Combine along the first axis, skipping members that have no value."""
-        weight = np.where(np.isfinite(values), weight, 0.0)
-        total = (np.where(weight > 0, values, 0.0) * weight).sum(axis=0)
-        return ratio(total, weight.sum(axis=0))
+        return weighted_mean(values, weight)
 
     def advance(self, fit: Fit, panel: Panel) -> tuple[Fit, Floats]:
         parts, in_use = list(fit.parts), self._in_use(fit)
@@ -48,9 +49,13 @@ class Weighted(Model):
         return _drop_failed(fit.updated(*parts)), merged
 
     def project(self, fit: Fit, future: Floats) -> Forecast:
-        in_use = self._in_use(fit)
-        forecasts = [self.nested[index].project(fit.parts[index], future) for index in in_use]
-        weight = fit["weight"].T[in_use, :, None]
+        return self.averaged(fit, self.member_forecasts(fit, future))
+
+    def member_forecasts(self, fit: Fit, future: Floats) -> dict[int, Forecast]:
+        return {at: self.nested[at].project(fit.parts[at], future) for at in self._in_use(fit)}
+
+    def averaged(self, fit: Fit, by_member: dict[int, Forecast]) -> Forecast:
+        forecasts, weight = by_member.values(), fit["weight"].T[list(by_member), :, None]
 
         def quantiles(probabilities: Floats) -> Floats:
             members = np.array([forecast.quantiles(probabilities) for forecast in forecasts])
@@ -86,6 +91,12 @@ class Weighted(Model):
 
     def _in_use(self, fit: Fit) -> list[int]:
         return np.flatnonzero(fit["weight"].any(axis=0)).tolist() or [0]
+
+
+def weighted_mean(values: Floats, weight: Floats) -> Floats:
+    """Along the first axis, skipping values that are not finite."""
+    weight = np.where(np.isfinite(values), weight, 0.0)
+    return ratio((np.where(weight > 0, values, 0.0) * weight).sum(axis=0), weight.sum(axis=0))
 
 
 def _drop_failed(fit: Fit) -> Fit:

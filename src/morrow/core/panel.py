@@ -132,6 +132,14 @@ class Panel:
             result[inside] = per_point[(index + self.offsets[:-1][rows, None])[inside]]
         return result
 
+    def continued(self, tail: Floats, per_point: Floats, width: int) -> Floats:
+        """The last `width` entries of each series, with `tail` as what came before its first."""
+        result = self.window(per_point, self.lengths - width, width)
+        index = tail.shape[1] + self.lengths[:, None] - width + np.arange(width)
+        rows, slots = np.nonzero((index >= 0) & (index < tail.shape[1]))
+        result[rows, slots] = tail[rows, index[rows, slots]]
+        return result
+
     def chunks(self, points: int) -> Iterator[Ints]:
         """Split the rows into runs of about `points` points, keeping an entity's targets whole."""
         entity_starts = self.offsets[: -1 : self.targets]

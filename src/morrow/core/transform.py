@@ -1,6 +1,7 @@
 """Transforms, and the model that `transform | model` makes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import overload
 
@@ -9,7 +10,7 @@ import numpy as np
 from morrow.core.arrays import Floats
 from morrow.core.fit import Fit
 from morrow.core.forecast import Forecast
-from morrow.core.model import Description, Model, Task
+from morrow.core.model import Description, Model, Remark, Task
 from morrow.core.panel import Panel
 from morrow.core.settings import Settings
 
@@ -31,13 +32,20 @@ class Transform(Settings, ABC):
         """Move the state past these original points, and undo their one-step predictions."""
 
     @abstractmethod
-    def undo(self, fit: Fit, forecast: Forecast) -> Forecast: ...
+    def undo(self, fit: Fit, forecast: Forecast, future: Floats) -> Forecast: ...
 
     def apply_to_future(self, fit: Fit, future: Floats) -> Floats:
         return future
 
     def verify(self, fit: Fit, panel: Panel) -> None:
         """As `Model.verify`."""
+
+    def passed_on(self, panel: Panel) -> Panel:
+        """The panel with only the regressors that reach the model."""
+        return panel
+
+    def remarks(self, fit: Fit) -> Iterator[Remark]:
+        yield from ()
 
     def rewound(self, fit: Fit) -> Fit:
         """The same parameters, with the state back before the first point."""
@@ -104,16 +112,20 @@ class Pipeline(Model):
     def project(self, fit: Fit, future: Floats) -> Forecast:
         inner, scale = fit.parts
         forecast = self.model.project(inner, self.transform.apply_to_future(scale, future))
-        return self.transform.undo(scale, forecast).blank(~scale.ok)
+        return self.transform.undo(scale, forecast, future).blank(~scale.ok)
 
     def verify(self, fit: Fit, panel: Panel) -> None:
         inner, scale = fit.parts
-        self.model.verify(inner, panel)
         self.transform.verify(scale, panel)
+        self.model.verify(inner, self.transform.passed_on(panel))
 
     def parameter_count(self, fit: Fit) -> Floats:
         inner, scale = fit.parts
         return self.model.parameter_count(inner) + self.transform.parameter_count(scale)
+
+    def remarks(self, fit: Fit) -> Iterator[Remark]:
+        yield from self.transform.remarks(fit.parts[1])
+        yield from self.model.remarks(fit.parts[0])
 
     def labels(self, fit: Fit) -> list[str]:
         prefix = f"{self.transform} | "

@@ -31,7 +31,13 @@ class Folds:
 
     @classmethod
     def recent(
-        cls, panel: Panel, horizon: int, origins: int, share: float, shared_dates: bool
+        cls,
+        panel: Panel,
+        horizon: int,
+        origins: int,
+        share: float,
+        shared_dates: bool,
+        reach: Ints | None = None,
     ) -> "Folds":
         """Origins for a model's own checks: one fit, then at most `share` of the data fed in.
 
@@ -40,7 +46,8 @@ class Folds:
         """
         lengths = panel.lengths
         usual = np.full(len(panel), int(np.median(lengths))) if shared_dates else lengths
-        span = np.minimum((usual * share).astype(np.int64), max(2 * horizon, origins))[:, None]
+        most = max(2 * horizon, origins) if reach is None else reach
+        span = np.minimum((usual * share).astype(np.int64), most)[:, None]
         order = np.arange(max(1, min(origins, span.max(initial=0))))
         backs = span - order * np.maximum(span, origins) // origins
         usable = (backs > 0) & (span < lengths[:, None])

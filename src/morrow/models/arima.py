@@ -78,6 +78,7 @@ class Arima(Model):
         lowest[:, PERIOD], lowest[:, DRIFT] = period, self.drift
         lowest[:, AR], lowest[:, DIFF], lowest[:, MA] = self.p or 0, self.d or 0, self.q or 0
         if seasonal:
+            period[panel.lengths == 0] = lowest[panel.lengths == 0, PERIOD] = 1
             self._check_season(panel, seasonal, period)
             lowest[:, [SEASONAL_AR, SEASONAL_DIFF, SEASONAL_MA]] = np.outer(period > 1, seasonal)
         if seasonal is None or self.d is None:
@@ -108,6 +109,7 @@ class Arima(Model):
 
     def _check_season(self, panel: Panel, seasonal: tuple[int, int, int], period: Ints) -> None:
         has_season = self.period is not None or panel.periods != () or not any(seasonal)
+        has_season |= not len(panel.values)
         self.require(has_season, "this data has no season. Give period=N, or drop seasonal")
         lags = int(period.max(initial=1)) * (max(seasonal[0], seasonal[2]) + seasonal[1])
         mend = f"the seasonal part reaches back {lags:,} steps, past the limit of {LARGEST_STATE:,}"

@@ -51,7 +51,7 @@ class Mstl(Recipe):
                 profiles[rows, k, :period] = _denoised(last, noise[rows] / (cycles - 1))
         scale = seasonal_fit(profiles, periods, -end, np.zeros(len(panel), dtype=bool))
         # Seasons drift, so early points are adjusted by their own cycle, less what was only noise.
-        adjusted = replace(panel, values=panel.values - parts.seasons.sum(axis=0), periods=())
+        adjusted = panel.with_values(panel.values - parts.seasons.sum(axis=0))
         inner = self.model.learn(adjusted, task.part(0).part(0))
         return Fit(parts=(Fit({"status": inner.status}, parts=(inner, scale)),))
 

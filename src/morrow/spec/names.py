@@ -8,6 +8,7 @@ from morrow.core.settings import Settings
 from morrow.lagged.knn import Knn
 from morrow.lagged.linear import Linear
 from morrow.lagged.networks import Gru, Lstm, Mlp, Rnn
+from morrow.lagged.panel_net import PanelNet
 from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
 from morrow.models.croston import Croston
@@ -16,7 +17,9 @@ from morrow.models.mstl import Mstl
 from morrow.models.theta import Theta
 from morrow.transforms.deseason import Deseason
 from morrow.transforms.diff import Diff
+from morrow.transforms.floor import NonNegative
 from morrow.transforms.power import BoxCox, Log
+from morrow.transforms.robust import Robust
 from morrow.transforms.scaling import MinMax, Standardize
 
 # Each row has an example, which `morrow models` prints and the contract tests run.
@@ -37,12 +40,15 @@ EXAMPLES: dict[type[Settings], str] = {
     Theta: "theta",
     Mstl: "mstl",
     Croston: 'croston("sba")',
+    PanelNet: "panelnet(networks=1, units=16, updates=50)",
     Ensemble: "ensemble(drift, snaive)",
     Best: "best(naive, snaive, mean)",
     Debias: "debias(snaive)",
     Calibrate: "calibrate(snaive)",
     Diff: "diff(12) | mean",
     Deseason: "deseason | drift",
+    Robust: "robust | drift",
+    NonNegative: "nonnegative | drift",
     Log: "log | drift",
     BoxCox: "boxcox | snaive",
     MinMax: "minmax(-1,1) | mean",

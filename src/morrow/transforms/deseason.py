@@ -63,7 +63,7 @@ class Deseason(Transform):
         restored = _restore(predictions, _along(fit, panel), panel.spread(fit["as_ratio"]))
         return fit.updated(clock=fit["clock"] + panel.lengths), restored
 
-    def undo(self, fit: Fit, forecast: Forecast) -> Forecast:
+    def undo(self, fit: Fit, forecast: Forecast, future: Floats) -> Forecast:
         series, steps = forecast.point.shape
         season = _season_at(fit, np.arange(series)[:, None], np.arange(steps))[..., None]
         return forecast.map(lambda values: _restore(values, season, fit["as_ratio"][:, None, None]))

@@ -59,12 +59,10 @@ class Diff(Transform):
         return future - joined[:, : future.shape[1]]
 
     def absorb(self, fit: Fit, panel: Panel, predictions: Floats) -> tuple[Fit, Floats]:
-        tail = panel.window(_columns(panel), panel.lengths - self.lag, self.lag)
-        series, position = np.nonzero(np.arange(self.lag) + panel.lengths[:, None] < self.lag)
-        tail[series, position] = fit["tail"][series, position + panel.lengths[series]]
+        tail = panel.continued(fit["tail"], _columns(panel), self.lag)
         return advance_ring(fit.updated(tail=tail), panel, predictions)
 
-    def undo(self, fit: Fit, forecast: Forecast) -> Forecast:
+    def undo(self, fit: Fit, forecast: Forecast, future: Floats) -> Forecast:
         last, age = ring_ahead(fit, forecast.point.shape[1])
         point = last + self._sum_by_season(forecast.point)
 

@@ -48,7 +48,7 @@ class BoxCox(Transform):
         original = _invert(predictions, panel.spread(fit["power"])) * panel.spread(fit["unit"])
         return fit.updated(status=status), original
 
-    def undo(self, fit: Fit, forecast: Forecast) -> Forecast:
+    def undo(self, fit: Fit, forecast: Forecast, future: Floats) -> Forecast:
         power, unit = fit["power"][:, None, None], fit["unit"][:, None, None]
         return forecast.map(lambda values: _invert(values, power) * unit)
 

@@ -29,7 +29,7 @@ class Scaling(Transform):
     def absorb(self, fit: Fit, panel: Panel, predictions: Floats) -> tuple[Fit, Floats]:
         return fit, predictions * panel.spread(fit["scale"]) + panel.spread(fit["centre"])
 
-    def undo(self, fit: Fit, forecast: Forecast) -> Forecast:
+    def undo(self, fit: Fit, forecast: Forecast, future: Floats) -> Forecast:
         centre, scale = fit["centre"][:, None, None], fit["scale"][:, None, None]
         return forecast.map(lambda values: values * scale + centre)
 

@@ -1,0 +1,69 @@
+"""Telling apart the kinds of series that need different models."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from morrow.core.arrays import Bools, Ints, ratio
+from morrow.core.decompose import seasonal_strength
+from morrow.core.panel import Panel
+from morrow.core.seasons import lagged_changes, seasons
+
+LONGEST_ORDINARY_SEASON = 24
+INTERMITTENT_ZEROS = 0.3
+REGULAR_ZEROS = 0.7  # the seasonal strength above which zeros are closing days, not chance
+
+
+class Kind(IntEnum):
+    UNSEASONAL = 0
+    SEASONAL = 1
+    LONG_SEASONS = 2
+    INTERMITTENT = 3
+    DISCONTINUED = 4
+    FLAT = 5  # constant, or too short to show more than a level
+
+
+def classify(panel: Panel) -> Ints:
+    periods = seasons(panel)
+    seen_twice = np.where(panel.counts[:, None] >= 2 * periods, periods, 1)
+    least, most = (panel.reduce(how, panel.values) for how in (np.fmin, np.fmax))
+    sparse = (least == 0) & (
+        panel.reduce(np.add, panel.values == 0) > INTERMITTENT_ZEROS * panel.counts
+    )
+    if sparse.any():
+        period = np.where(sparse, seen_twice[:, 0], 1)
+        sparse &= (seasonal_strength(panel, period) < REGULAR_ZEROS) & ~_zeros_repeat(panel, period)
+    tests = {
+        Kind.FLAT: (panel.counts < 4) | (least == most),
+        Kind.DISCONTINUED: (least == 0) & _has_stopped(panel, periods.max(axis=1)),
+        Kind.INTERMITTENT: sparse,
+        Kind.LONG_SEASONS: (seen_twice > LONGEST_ORDINARY_SEASON).any(axis=1),
+        Kind.SEASONAL: periods[:, 0] > 1,
+    }
+    return np.select(list(tests.values()), list(map(int, tests)), int(Kind.UNSEASONAL))
+
+
+def _zeros_repeat(panel: Panel, period: Ints) -> Bools:
+    """Whether zeros fall in the same places each season, far more often than chance has it."""
+    zero = panel.with_values(np.where(np.isnan(panel.values), np.nan, panel.values == 0))
+    share = panel.mean(zero.values)
+    return (period > 1) & (
+        panel.mean(np.abs(lagged_changes(zero, period))) < 0.3 * share * (1 - share)
+    )
+
+
+def _has_stopped(panel: Panel, period: Ints) -> Bools:
+    """Whether the final run of zeros is too long for chance, or for a closed season."""
+    if not (panel.values == 0).any():
+        return np.zeros(len(panel), dtype=bool)
+    selling = panel.with_values(np.where(panel.values > 0, 1.0, np.nan))
+    first, stop = selling.observed_span()
+    zero = panel.values == 0
+    run = panel.reduce(np.add, zero & (panel.positions >= panel.spread(stop)), 0)
+    chance = ratio(selling.counts, stop - first + 1, otherwise=0.0)
+    # Zeros where the season before had them too are no sign of anything.
+    also_before = (
+        zero & (lagged_changes(panel, period) == 0) & (panel.positions >= panel.spread(stop))
+    )
+    news = run - np.where(period > 1, panel.reduce(np.add, also_before, 0), 0)
+    return (news >= 3) & ((1 - chance) ** run < 0.002) & ((news >= run / 2) | (run >= period))

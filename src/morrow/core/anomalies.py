@@ -1,0 +1,106 @@
+"""Lone wild values and level shifts.
+
+Both show as a step far from the usual one at that place in the season. After a wild value the
+next step undoes it; after a shift none does.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from morrow.core.arrays import Bools, Floats, Ints, ratio
+from morrow.core.decompose import without_gaps
+from morrow.core.panel import Panel
+from morrow.core.seasons import lagged_changes, seasons
+from morrow.core.threads import for_each_row
+from morrow.kernels.anomalies import usual_steps
+
+# In typical surprises (mean absolute, the largest left out), which are about 0.7 deviations.
+WILD, WILD_AT_THE_END, SHIFT = 7.0, 15.0, 8.0
+OUT_OF_PROPORTION = 4.0
+FEWEST_POINTS = 10
+POINTS_PER_ANOMALY = 100  # a series with more, beyond the first two, is spiky by nature
+SETTLED = 3  # points on each side that show a shift has lasted
+
+
+@dataclass(frozen=True, eq=False)
+class Anomalies:
+    """One entry per point."""
+
+    wild: Bools
+    shift: Floats  # the jump in level at this point, or zero
+    log_shift: Floats  # the same as a log ratio, for positive series
+
+
+def find_anomalies(panel: Panel) -> Anomalies:
+    periods = seasons(panel)
+    filled = without_gaps(panel, periods[:, 0])
+    zeros = panel.reduce(np.add, panel.values == 0, 0)
+    judged = (panel.counts >= FEWEST_POINTS) & (zeros <= 0.3 * panel.counts)
+    positive = panel.spread(panel.reduce(np.fmin, panel.values) > 0)
+    with np.errstate(all="ignore"):
+        logs = filled.with_values(np.where(positive, np.log(filled.values), filled.values))
+        # Where swings grow with the level, what is odd on one scale is often usual on the other.
+        (wild, shift), (log_wild, log_shift) = (
+            _judge(one, periods[:, 0]) for one in (filled, logs)
+        )
+    eligible = panel.spread(judged) & ~np.isnan(panel.values)
+    # A last value may begin a new level, so it must also be out of all proportion.
+    ends = panel.offsets[1:][panel.lengths > 1] - 1
+    pair = np.abs(filled.values[[ends, ends - 1]])
+    wild[ends] &= pair.max(axis=0) > OUT_OF_PROPORTION * pair.min(axis=0)
+    wild = _lone(panel, wild & log_wild & eligible, periods)
+    shifted = _lone(panel, (shift != 0) & (log_shift != 0) & eligible, periods)
+    return Anomalies(wild, shift * shifted, log_shift * (shifted & positive))
+
+
+def wild_values(panel: Panel) -> Bools:
+    return find_anomalies(panel).wild
+
+
+def _judge(panel: Panel, period: Ints) -> tuple[Bools, Floats]:
+    """Which points are wild, and the size of each shift."""
+    steps = lagged_changes(panel, np.ones_like(period))
+    usual = np.empty(len(steps))
+    for_each_row(usual_steps, panel.lengths * 5e-8, steps, panel.offsets, period, usual)
+    surprise = steps - usual
+    size = np.abs(surprise)
+    typical = panel.mean(size)
+    for _ in range(3):
+        typical = panel.mean(np.where(size <= 4 * panel.spread(typical), size, np.nan))
+    typical = panel.spread(typical + 1e-9 * panel.mean(np.abs(steps)))
+    # Beside one other season, both look surprising. The culprit is the one that really moved.
+    moved = np.abs(steps) > 0.4 * size
+    at = np.flatnonzero((size > WILD * typical) & moved)
+    rows = np.searchsorted(panel.offsets, at, side="right") - 1
+    position, jump, unit = at - panel.offsets[rows], surprise[at], typical[at]
+    nearby = panel.window(surprise, position - SETTLED, 2 * SETTLED + 1, rows)
+    after, before = nearby[:, SETTLED + 1 :], nearby[:, SETTLED - 1 :: -1]
+
+    wild, shift = np.zeros(len(steps), dtype=bool), np.zeros(len(steps))
+    undone = ratio(-after[:, 0], jump)
+    calm = ~(np.abs(before[:, 0]) > 0.5 * np.abs(jump))
+    last = (position == panel.lengths[rows] - 1) & (np.abs(jump) > WILD_AT_THE_END * unit)
+    wild[at] = calm & (((undone > 0.6) & (undone < 1.6)) | last)
+
+    paths = np.hstack([np.cumsum(side, axis=1) for side in (before, after)])
+    lasting = (np.abs(paths) < 0.45 * np.abs(jump)[:, None]).all(axis=1)
+    lasting &= np.abs(jump) > SHIFT * unit
+    shift[at] = np.where(lasting, jump, 0.0)
+    return wild, shift
+
+
+def _lone(panel: Panel, marked: Bools, periods: Ints) -> Bools:
+    """Unmark what comes back a season later, such as a yearly holiday in daily data."""
+    at = np.flatnonzero(marked)
+    rows = np.searchsorted(panel.offsets, at, side="right") - 1
+    position, flags = at - panel.offsets[rows], marked * 1.0
+    keep = (np.bincount(rows, minlength=len(panel)) <= 2 + panel.counts // POINTS_PER_ANOMALY)[rows]
+    for period in periods[rows].T:
+        slack = np.abs(np.arange(-2, 3)) <= (period > 50)[:, None] * 2
+        for centre in (position - period, position + period):
+            again = (panel.window(flags, centre - 2, 5, rows) == 1) & slack
+            keep &= ~(again.any(axis=1) & (period > 1))
+    lone = np.zeros_like(marked)
+    lone[at[keep]] = True
+    return lone
