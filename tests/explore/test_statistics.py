@@ -129,6 +129,5 @@ def test_series_without_noise_are_not_tested(values):
 
 
 def test_the_orders_of_an_autoregression_are_suggested():
-    orders = Correlogram.of(autoregression(0, 1000, 0.6)).orders(1)
-    assert orders["p"] == 1
-    assert orders["q"] > 2
+    orders = Correlogram.of(autoregression(0, 1000, 0.85)).orders(1)
+    assert orders == {"p": 1, "P": 0, "q": None, "Q": 0}

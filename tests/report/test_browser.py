@@ -87,6 +87,20 @@ def test_many_series_come_worst_first_and_can_be_sorted_and_picked(opened, shops
         assert f"{last:.3f}" in hover_text(page, 0.995)
 
 
+def test_series_that_end_early_or_lie_in_the_holdout_can_be_picked(opened):
+    steps = {"whole": range(40), "late": range(38, 40), "early": range(20)}
+    rows = [(name, step, 5.0 + step % 3) for name, own in steps.items() for step in own]
+    frame = pl.DataFrame(rows, ["unique_id", "ds", "y"], orient="row")
+    for result in (
+        morrow.explore(frame, holdout=3),
+        morrow.forecast(frame, model="mean", holdout=3),
+    ):
+        with opened(result) as page:
+            for name in ("late", "early"):
+                page.select_option("select", label=name)
+                page.wait_for_selector("body[aria-busy=false]")
+
+
 def test_a_networks_report_has_its_loss_and_its_repeats(opened, sales):
     spec = "mlp(lags=3, units=4, epochs=5)"
     result = morrow.backtest(sales, spec, horizon=1, initial=50, refit=0, repeats=3, level=[])

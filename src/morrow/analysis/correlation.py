@@ -52,15 +52,19 @@ class Correlogram:
         """How far chance reaches in white noise; also the band of the PACF."""
         return np.full(len(self.acf), BAND / np.sqrt(self.count))
 
-    def orders(self, period: int) -> dict[str, int]:
-        """AR orders from the PACF and MA orders from the ACF: the lags before each cuts off."""
-        orders = {}
+    def orders(self, period: int) -> dict[str, int | None]:
+        """AR orders from the PACF and MA orders from the ACF: the lags before each cuts off.
+
+        An order is None where the correlations only tail away.
+        """
+        orders: dict[str, int | None] = {}
         for name, outside in (
             ("p", np.abs(self.pacf) > self.noise_band),
             ("q", np.abs(self.acf) > self.acf_band),
         ):
-            orders[name] = int(np.cumprod(outside[:HIGHEST_ORDER]).sum())
-            orders[name.upper()] = int(1 < period <= len(outside) and outside[period - 1])
+            leading = int(np.cumprod(outside).sum())
+            orders[name] = leading if leading <= HIGHEST_ORDER else None
+            orders[name.upper()] = int(leading < period - 1 < len(outside) and outside[period - 1])
         return orders
 
     def ljung_box(self, period: int = 1, estimated: int = 0) -> tuple[float, int, float]:

@@ -89,7 +89,7 @@ def _seasons(portrait: Portrait) -> str:
 def _grade(strength: float, cycles: float) -> str:
     if strength > STRONG_SEASON:
         return "a strong"
-    return "a mild" if strength > max(WEAK_SEASON, 1.4 / cycles) else "no clear"
+    return "a moderate" if strength > max(WEAK_SEASON, 1.4 / cycles) else "no clear"
 
 
 def listed_in_full(parts: list[str]) -> str:
@@ -111,33 +111,36 @@ def _remedy(portrait: Portrait) -> str:
     return f"To make it stationary, use {Chain(findings.remedy)}: {listed_in_full(steps)}."
 
 
-def suggested_orders(portrait: Portrait) -> dict[str, int] | None:
+def suggested_orders(portrait: Portrait) -> dict[str, int | None] | None:
     found, period = portrait.stationary_correlogram, portrait.findings.period
     return found.orders(period if period <= LONGEST_ARIMA_SEASON else 1) if found else None
 
 
-def _orders(portrait: Portrait, orders: dict[str, int]) -> str:
+def _orders(portrait: Portrait, orders: dict[str, int | None]) -> str:
     remedy = portrait.findings.remedy
     start = f"After {Chain(remedy)}, " if remedy else "As it is, "
-    if not any(orders.values()):
+    if set(orders.values()) == {0}:
         return start + "no early lag stands out, so no AR or MA term is suggested."
-    ar, ma = (
-        f"{kind}({orders[letter]})" + f" with a seasonal {kind}(1)" * orders[letter.upper()]
-        for kind, letter in (("AR", "p"), ("MA", "q"))
-    )
-    return start + f"the PACF suggests {ar}, and the ACF suggests {ma}."
+    parts = []
+    for source, kind, letter in (("PACF", "AR", "p"), ("ACF", "MA", "q")):
+        terms = f"{kind}({orders[letter]})"
+        terms += f" with a seasonal {kind}(1)" if orders[letter.upper()] else ""
+        finding = "tails away" if orders[letter] is None else f"suggests {terms}"
+        parts.append(f"the {source} {finding}")
+    return start + ", and ".join(parts) + "."
 
 
 def suggested_models(portrait: Portrait) -> list[str]:
     """The pure AR and the pure MA model that the correlations point to, after the transforms."""
     if (orders := suggested_orders(portrait)) is None:
         return []
-    findings, specs = portrait.findings, []
-    own_period = (
-        "" if portrait.series.periods[:1] == [findings.period] else f", period={findings.period}"
-    )
-    for plain, seasonal in (("{p},0,0", "{P},0,0"), ("0,0,{q}", "0,0,{Q}")):
-        season = seasonal.format(**orders)
-        terms = plain.format(**orders) + f", seasonal=({season}){own_period}" * (season != "0,0,0")
-        specs.append(" | ".join([*map(str, findings.remedy), f"arima({terms})"]))
-    return list(dict.fromkeys(specs))
+    findings, terms = portrait.findings, []
+    usual = portrait.series.periods[:1] == [findings.period]
+    period = "" if usual else f", period={findings.period}"
+    if orders["p"] is not None:
+        terms.append(f"{orders['p']},0,0" + f", seasonal=(1,0,0){period}" * bool(orders["P"]))
+    if orders["q"] is not None:
+        terms.append(f"0,0,{orders['q']}" + f", seasonal=(0,0,1){period}" * bool(orders["Q"]))
+    prefix = "".join(f"{transform} | " for transform in findings.remedy)
+    # Where both tail away, the model mixes both kinds of term.
+    return [f"{prefix}arima({one})" for one in dict.fromkeys(terms or ["1,0,1"])]

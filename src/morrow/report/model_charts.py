@@ -42,7 +42,7 @@ def metric_name(metric: str) -> str:
 
 
 def forecast(case: Case) -> Chart | None:
-    if (outlook := case.evidence.outlook) is None:
+    if (outlook := case.evidence.outlook) is None or np.isnan(case.series.values).all():
         return None
     series, steps = case.series, outlook.steps
     names = ["forecast", *bound_names(outlook.levels)]
@@ -117,7 +117,7 @@ def _fan(
     ]
     for label, field in lines.items():
         layers.append(drawn("line", label, {"strokeWidth": 2 if label == name else 1.4}, field))
-    if name == "Forecast":
+    if name == "Forecast" and not np.isnan(series.values[-1]):
         layers.append(_link(x, series.quantity))
     if dots or apart:
         style = {"size": 24, "opacity": 1, "invalid": "filter"}

@@ -121,7 +121,7 @@ def retitled(chart: Chart | None, title: str) -> Chart | None:
 def closing(series: Series, notes: Sequence[str], command: str | None) -> list[Section]:
     if series.periods and (series.panel.periods or len(series.dataset) == 1):
         lengths = listed(span(period, series.grid) for period in series.periods)
-        notes = [notes[0], f"Took a season to last {lengths}.", *notes[1:]]
+        notes = [notes[0], f"Looked for seasons of {lengths}.", *notes[1:]]
     return [
         Section("What was inferred or repaired", [Prose(notes, "list")]),
         Section("Reproduce this report", [Prose([command], "code") if command else None]),

@@ -36,7 +36,9 @@ from morrow.report.wording import capitalised, span, unit
 MOST_LINES, MOST_BOXES, LONGEST_LINE = 12, 60, 400
 
 
-def line(series: Series, outliers: np.ndarray | None = None) -> Chart:
+def line(series: Series, outliers: np.ndarray | None = None) -> Chart | None:
+    if np.isnan(series.values).all():
+        return None
     frame, x = series.frame(value=series.values), timeline(series)
     width = 1.6 if len(series) < 500 else 0.9
     layers = [

@@ -56,6 +56,8 @@ class Series:
         """What a report of the whole data set is about."""
         if len(self.dataset) == 1:
             return self.name
+        if not self.dataset.layout.id and len(self.dataset.layout.target) > 1:
+            return listed(self.dataset.layout.target, 3) + self.after
         return (
             f"{len(self.dataset):,} series of {listed(self.dataset.layout.target, 2)}{self.after}"
         )
