@@ -74,7 +74,7 @@ def test_thinning_keeps_the_peaks_the_ends_and_long_gaps(seed, length, points):
 @pytest.mark.parametrize(
     ("model", "words"),
     [
-        ("diff(12) | mean", "less error than repeating the last season: a lead"),
+        ("diff(12) | mean", "below that of repeating the last season: a lead"),
         ("mean", "the naive forecast was clearly better"),
         ("naive", "repeating the last season"),
     ],

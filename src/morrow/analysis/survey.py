@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from morrow.analysis.stationarity import LevelTest, adf, kpss, verdict
+from morrow.core.anomalies import wild_values
 from morrow.core.arrays import Floats, Ints
 from morrow.core.decompose import STRONG_SEASON, differences_needed, seasonal_strength
 from morrow.core.panel import Panel
@@ -70,8 +71,6 @@ def transformed(panel: Panel, transforms: tuple[Transform, ...]) -> Panel:
 
 
 def survey(panel: Panel) -> list[Findings]:
-    from morrow.core.anomalies import wild_values
-
     periods = seasons(panel)
     periods = np.where(panel.counts[:, None] > 2 * periods, periods, 1)
     boxcox = BoxCox().learn(panel)

@@ -14,6 +14,7 @@ from morrow.core.transform import Pipeline
 from morrow.evaluate.folds import Folds
 from morrow.evaluate.leaderboard import Backtest
 from morrow.io import Dataset
+from morrow.io.text import compared
 from morrow.models.baselines import Baseline, Naive, SeasonalNaive
 from morrow.models.guarded import Guarded
 from morrow.run.chunks import Outcome
@@ -63,7 +64,7 @@ class TrackRecord:
         folds, own = self.backtest.folds, self.backtest.scores(self.spec)
         metric = "mase" if len(self.rows) > 1 and own["mase"] >= 0 else "mae"
         comparisons = [
-            f"{_compared(own[metric], self.backtest.scores(spec)[metric])} {name}'s"
+            f"{compared(own[metric], self.backtest.scores(spec)[metric])} {name}'s"
             for spec, name in (("naive", "naive"), ("snaive", "seasonal naive"))
             if spec != self.spec and (spec == "naive" or self._seasonal)
         ]
@@ -129,14 +130,6 @@ def _place(dataset: Dataset, remark: Remark) -> str:
 
 def _listed(names: list[str], total: int) -> str:
     return ", ".join(names) + (f" and {total - len(names):,} more" if total > len(names) else "")
-
-
-def _compared(own: float, other: float) -> str:
-    if np.isclose(own, other, rtol=0.005, atol=0):
-        return "level with"
-    if own > 2 * other:
-        return f"{own / other:.3g} times" if other else "above"
-    return f"{abs(own / other - 1):.0%} {'below' if own < other else 'above'}"
 
 
 def _count(number: int, noun: str) -> str:

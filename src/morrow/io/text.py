@@ -1,5 +1,6 @@
 """Users' text, made fit for messages and terminals."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -30,3 +31,12 @@ def listed(items: Iterable[object], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
+
+
+def compared(own: float, other: float) -> str:
+    """Write "12% below", "level with" or "3.1 times"."""
+    if math.isclose(own, other, rel_tol=0.005):
+        return "level with"
+    if own > 2 * other:
+        return f"{own / other:.3g} times" if other else "above"
+    return f"{abs(own / other - 1):.0%} {'below' if own < other else 'above'}"

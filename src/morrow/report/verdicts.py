@@ -5,7 +5,7 @@ import numpy as np
 from morrow.evaluate.leaderboard import SIGNIFICANCE
 from morrow.evaluate.scores import diebold_mariano
 from morrow.io import Grid
-from morrow.io.text import counted
+from morrow.io.text import compared, counted
 from morrow.report.evidence import BASELINE_NAMES, Trial
 from morrow.report.wording import number, p_value, span
 
@@ -47,26 +47,21 @@ def _against_naive(trial: Trial) -> str:
         return "It is the naive forecast itself, which repeats the last value."
     own = backtest.scores(trial.spec)[metric]
     others = {spec: backtest.scores(spec)[metric] for spec in trial.baselines}
-    parts = [f"{_compared(own, size)} {BASELINE_NAMES[spec]}" for spec, size in others.items()]
+    parts = [
+        f"{compared(own, size)} {'that' if index else 'the error'} of {BASELINE_NAMES[spec]}"
+        for index, (spec, size) in enumerate(others.items())
+    ]
     rival = min(others, key=others.__getitem__)
     mixed = len({own < size for size in others.values()}) > 1
     differences = backtest.losses(trial.spec, metric) - backtest.losses(rival, metric)
     clear = diebold_mariano(differences, backtest.overlap) < SIGNIFICANCE
-    if np.isclose(own, others[rival], rtol=0.005, atol=0):
+    if compared(own, others[rival]) == "level with":
         outcome = "it has no lead over the naive forecast"
     elif own < others[rival]:
         outcome = "a lead too steady to be chance" if clear else "a lead that could still be chance"
     else:
         outcome = "the naive forecast was clearly better" if clear else "a gap that could be chance"
     return f"That is {(', but ' if mixed else ' and ').join(parts)}: {outcome}."
-
-
-def _compared(own: float, other: float) -> str:
-    if np.isclose(own, other, rtol=0.005, atol=0):
-        return "the same error as"
-    if own > 2 * other:
-        return f"{own / other:,.1f} times the error of" if other else "more error than"
-    return f"{abs(own / other - 1):.0%} {'less' if own < other else 'more'} error than"
 
 
 def _intervals(trial: Trial, scores: dict[str, float]) -> str:
