@@ -110,3 +110,11 @@ def test_a_scheduler_that_has_gone_is_refused(monkeypatch):
             morrow.forecast(FRAME, cluster=address)
     with pytest.raises(morrow.InputError, match="Cannot reach"):
         morrow.forecast(FRAME, cluster=address)
+
+
+def test_local_starts_and_stops_its_own_workers(data):
+    psutil = pytest.importorskip("psutil")  # comes with Dask
+    before = set(psutil.Process().children())
+    result = morrow.forecast(data, model="drift", cluster="local", jobs=1)
+    assert_same(result, morrow.forecast(data, model="drift"))
+    assert set(psutil.Process().children()) <= before

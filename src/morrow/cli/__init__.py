@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 
 import typer
@@ -29,6 +30,8 @@ def main() -> None:
     log.propagate = False
     # morrow runs its own threads; a second layer only costs start-up time and contention.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Unwinding removes drafts and temporary folders, which dying at once would leave.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         app(prog_name="morrow")
     except InputError as error:

@@ -1,10 +1,12 @@
 """Working on a Dask cluster. The chunks are those of one process, and so are the numbers."""
 
 import logging
+import subprocess
 import sys
+import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -20,6 +22,7 @@ from morrow.io.outline import Outline
 from morrow.run.workers import Advance, Result, Work, Workers, batches, work_on
 
 PATIENCE = 30  # seconds to wait for a scheduler, and for its first worker
+PATIENCE_MID_RUN = 300  # for a worker to come back, once all have gone
 QUEUED_PER_THREAD = 3
 
 
@@ -42,18 +45,20 @@ def workers_for(cluster: Any, data: Any) -> Iterator[Workers]:
             cluster = stack.enter_context(_local_cluster())
         if not isinstance(cluster, distributed.Client):
             cluster = stack.enter_context(_connect(cluster))
-        try:
-            cluster.wait_for_workers(1, timeout=PATIENCE)
-        except TimeoutError:
-            raise InputError(
-                "The cluster has no workers. Start some: dask worker ADDRESS"
-            ) from None
+        _await_a_worker(cluster, PATIENCE)
         try:
             yield Cluster(cluster)
         except distributed.KilledWorker:
             raise OSError("Workers keep dying on one chunk. Give them more memory.") from None
         except distributed.client.FutureCancelledError:
             raise OSError("The scheduler dropped the work. Check that it still runs.") from None
+
+
+def _await_a_worker(client: Any, seconds: float) -> None:
+    try:
+        client.wait_for_workers(1, timeout=seconds)
+    except TimeoutError:
+        raise InputError("The cluster has no workers. Start some: dask worker ADDRESS") from None
 
 
 def is_dask_frame(data: Any) -> bool:
@@ -68,17 +73,33 @@ def _current_client() -> Any:
         return None
 
 
-def _local_cluster() -> Any:
+@contextmanager
+def _local_cluster() -> Iterator[str]:
+    """A scheduler in this process and a worker process for each job, all on loopback.
+
+    Dask's own way of starting workers would run the user's script again in each of them.
+    """
     from distributed import LocalCluster
 
-    return LocalCluster(
-        n_workers=thread_count(),
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",  # Dask always serves a health check; no dashboard on it
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-    )
+    host, no_port = "127.0.0.1", "127.0.0.1:0"
+    with ExitStack() as stack:
+        scheduler = LocalCluster(
+            n_workers=0,
+            host=host,
+            dashboard_address=no_port,  # Dask always serves a health check, here with no dashboard
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
+        address = stack.enter_context(scheduler).scheduler_address
+        command = [sys.executable, "-P", "-m", "dask", "worker", address, "--nthreads", "1"]
+        command += ["--host", host, "--no-dashboard", "--dashboard-address", no_port]
+        command += ["--no-nanny", "--death-timeout", str(PATIENCE), "--local-directory"]
+        command.append(stack.enter_context(tempfile.TemporaryDirectory(prefix="morrow-")))
+        for _ in range(thread_count()):
+            worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            stack.enter_context(worker)
+            stack.callback(worker.kill)
+        yield address
 
 
 def _connect(address: Any) -> Any:
@@ -104,14 +125,22 @@ class Cluster(Workers):
             for errand in errands:
                 pending.append(self.client.submit(_alone, errand.work, errand.blocks, pure=False))
                 if len(pending) > QUEUED_PER_THREAD * max(sum(self.client.nthreads().values()), 1):
-                    yield pending[0].result()
+                    yield self._result(pending[0])
                     pending.popleft()
             while pending:
-                yield pending[0].result()
+                yield self._result(pending[0])
                 pending.popleft()
         finally:
             for future in pending:
                 future.release()
+
+    def _result(self, future: Any) -> Any:
+        while not future.done():
+            with suppress(TimeoutError):
+                return future.result(timeout=PATIENCE)
+            if not future.done():
+                _await_a_worker(self.client, PATIENCE_MID_RUN)
+        return future.result()
 
     def blocks_of(self, data: Any) -> Blocks | None:
         if not is_dask_frame(data):
