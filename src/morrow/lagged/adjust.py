@@ -67,7 +67,7 @@ def seasonal_profiles(sheet: Sheet, periods: Ints) -> dict[str, np.ndarray]:
     Regressors lose the same harmonics as the first target, so that their effect on it survives.
     """
     columns = sheet.cells.shape[1]
-    periods = np.where(sheet.column(0).counts[:, None] > 2 * periods, periods, 1)
+    periods = np.where(sheet.column(0).counts[:, None] >= 2 * periods, periods, 1)
     if periods.max(initial=1) == 1:
         return {}
     season = np.zeros((*periods.shape, periods.max(), columns))
