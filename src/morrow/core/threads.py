@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from morrow.core.errors import InputError
 
@@ -28,9 +30,15 @@ def using_threads(jobs: int | None) -> Iterator[None]:
         raise InputError(f"--jobs must be 1 or more, not {jobs}. Leave it out to use all cores.")
     token = _jobs.set(jobs or _jobs.get())
     try:
-        yield
+        with _blas().limit(limits=1):  # its idle threads spin, on the cores that ours need
+            yield
     finally:
         _jobs.reset(token)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def thread_count() -> int:
