@@ -50,6 +50,7 @@ def test_gaps_and_outliers_are_found():
     values[[10, 11]], values[40] = np.nan, 900
     found = morrow.explore(values, period=12).to_dict()
     assert (found["count"], found["gaps"], found["outlier_times"]) == (70, 2, [41])
+    assert (found["max"], found["seasonal_differences"]) == (900, 1)
 
 
 def test_the_transformed_series_is_written_and_the_next_command_runs(tmp_path):

@@ -70,9 +70,12 @@ def transformed(panel: Panel, transforms: tuple[Transform, ...]) -> Panel:
     return panel
 
 
-def survey(panel: Panel) -> list[Findings]:
+def survey(raw: Panel) -> list[Findings]:
+    """Seasons and transforms are judged without the outliers, since one can hide a season."""
+    wild = wild_values(raw)
+    panel = raw.with_values(np.where(wild, np.nan, raw.values))
     periods = seasons(panel)
-    periods = np.where(panel.counts[:, None] > 2 * periods, periods, 1)
+    periods = np.where(raw.counts[:, None] > 2 * periods, periods, 1)
     boxcox = BoxCox().learn(panel)
     powers = np.where(boxcox.ok & (panel.counts > 0), boxcox["power"], np.nan).tolist()
     steadiers = [
@@ -84,14 +87,14 @@ def survey(panel: Panel) -> list[Findings]:
     lags = np.where(strong.any(axis=1), periods[np.arange(len(panel)), strong.argmax(axis=1)], 0)
     seasonal = (lags > 0).astype(np.int64)
     differences = np.minimum(differences_needed(steadied, lags.clip(1), seasonal), 2 - seasonal)
-    wild, levels, found = wild_values(panel), kpss(panel), []
+    levels, found = kpss(raw), []
     with progress("Exploring", len(panel)) as advance:
         for row in range(len(panel)):
-            values = panel.series(row)
+            values = raw.series(row)
             by_period = zip(periods[row].tolist(), strengths[row].tolist(), strict=True)
             findings = Findings(
                 summary=summary(values),
-                gaps=len(values) - int(panel.counts[row]),
+                gaps=len(values) - int(raw.counts[row]),
                 outliers=np.flatnonzero(wild[panel.offsets[row] : panel.offsets[row + 1]]),
                 strengths={period: strength for period, strength in by_period if period > 1},
                 adf=adf(values),
@@ -101,7 +104,7 @@ def survey(panel: Panel) -> list[Findings]:
                 seasonal_lag=int(lags[row]),
                 differences=int(differences[row]),
             )
-            found.append(_reconciled(findings))
+            found.append(findings if len(findings.outliers) else _reconciled(findings))
             advance()
     return found
 

@@ -37,6 +37,8 @@ def described(portrait: Portrait) -> dict[str, str]:
         "Outliers": _places(portrait, findings.outliers, "outlier"),
         "Seasons": _seasons(portrait),
     }
+    if len(findings.outliers):
+        lines["Outliers"] += " Seasons, transforms and orders are judged without them."
     if findings.adf:
         part = f" On the last {ADF_POINTS:,} points." * (findings.summary["count"] > ADF_POINTS)
         claim = "is rejected" if findings.adf.rejects else "cannot be ruled out"
@@ -55,6 +57,8 @@ def described(portrait: Portrait) -> dict[str, str]:
 
 def _verdict(portrait: Portrait) -> str:
     findings = portrait.findings
+    if findings.verdict == "stationary" and findings.differences:
+        return "Both tests call it stationary, but an outlier may be hiding its trend from them."
     if findings.verdict == "stationary" and findings.remedy:
         return "Its level is stationary by both tests, but they do not look at its season or swing."
     return _VERDICTS[findings.verdict]

@@ -68,7 +68,9 @@ class Portrait:
 
     @cached_property
     def stationary_correlogram(self) -> Correlogram | None:
-        steady = transformed(self.series.panel, self.findings.remedy)
+        values = self.series.values.copy()
+        values[self.findings.outliers] = np.nan
+        steady = transformed(self.series.panel.with_values(values), self.findings.remedy)
         return Correlogram.of(steady.values, self.findings.period)
 
     def lines_by_cycle(self) -> Chart | None:
