@@ -103,6 +103,7 @@ def test_a_worker_killed_mid_run_loses_nothing(address, data, tmp_path, monkeypa
 
 def test_a_scheduler_that_has_gone_is_refused(monkeypatch):
     monkeypatch.setattr("morrow.run.cluster.PATIENCE", 1)
+    monkeypatch.setattr("morrow.run.cluster.CONNECTING", 1)
     options = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with distributed.LocalCluster(n_workers=0, host="127.0.0.1", **options) as empty:
         address = empty.scheduler_address

@@ -65,20 +65,37 @@ def edited(content, name, chance):
     return written.getvalue()
 
 
+def unzipped(content, folder=()):
+    """Each innermost member, by its names from the outside in."""
+    members = {}
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for name in archive.namelist():
+            own, place = archive.read(name), (*folder, name)
+            members |= (name.endswith(".npz") and unzipped(own, place)) or {place: own}
+    return members
+
+
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name in dict.fromkeys(place[0] for place in members):
+            inner = {place[1:]: one for place, one in members.items() if place[0] == name}
+            archive.writestr(name, inner[()] if () in inner else zipped(inner))
+    return content.getvalue()
+
+
+def likelihood(name, content):
+    """Whole numbers are what kernels index by."""
+    return 8 if name == "manifest.json" else (1 + 2 * (b"<i8" in content)) * (name[-4:] != ".npz")
+
+
 def try_edits(spec, path, frame):
     morrow.fit(months(frame, 0, 46), spec, horizon=3).save(path)
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    chance, later = random.Random(spec), months(monthly_frame(3, 50), 10)  # with a filled gap
-    # Whole numbers are what kernels index by.
-    weights = [
-        8 if name == "manifest.json" else 1 + 2 * (b"<i8" in members[name]) for name in members
-    ]
-    for name in chance.choices(list(members), weights, k=EDITS):
-        with zipfile.ZipFile(path, "w") as archive:
-            for one, content in members.items():
-                archive.writestr(one, edited(content, name, chance) if one == name else content)
-        print(spec, name, end=" ", flush=True)
+    members, chance = unzipped(path.read_bytes()), random.Random(spec)
+    later = months(monthly_frame(3, 50), 10)  # with a filled gap and a new series
+    weights = [likelihood(place[-1], content) for place, content in members.items()]
+    for place in chance.choices(list(members), weights, k=EDITS):
+        path.write_bytes(zipped({**members, place: edited(members[place], place[-1], chance)}))
+        print(spec, *place, end=" ", flush=True)
         for use in (
             lambda: morrow.predict(path, 15).to_polars(),
             lambda: morrow.update(path, later) and morrow.load(path).predict().to_polars(),

@@ -21,7 +21,8 @@ from morrow.io.frames import frame_of
 from morrow.io.outline import Outline
 from morrow.run.workers import Advance, Result, Work, Workers, batches, work_on
 
-PATIENCE = 30  # seconds to wait for a scheduler, and for its first worker
+CONNECTING = 10  # seconds to wait for a scheduler
+PATIENCE = 30  # seconds to wait for the first worker
 PATIENCE_MID_RUN = 300  # for a worker to come back, once all have gone
 QUEUED_PER_THREAD = 3
 
@@ -106,7 +107,7 @@ def _connect(address: Any) -> Any:
     from distributed import Client
 
     try:
-        return Client(address, timeout=PATIENCE, set_as_default=False)
+        return Client(address, timeout=CONNECTING, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
             f"Cannot reach a Dask scheduler at {address} ({error}). "

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from morrow.combine.calibrate import with_sound_intervals
 from morrow.core.fit import Fit
 from morrow.models.guarded import Guarded
@@ -42,7 +40,3 @@ def tree_of(fit: Fit) -> dict[str, Any]:
 def model_of(spec: str) -> Guarded:
     (model,) = alternatives(spec)
     return Guarded(with_sound_intervals(model))
-
-
-def is_plain(array: np.ndarray) -> bool:
-    return array.dtype.kind in "biuf" and array.dtype.isnative

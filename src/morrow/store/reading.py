@@ -1,7 +1,6 @@
 """Reading a .morrow file. Nothing in it is trusted: it may be cut short, or edited."""
 
 import json
-import math
 import os
 import zipfile
 from collections import Counter
@@ -23,13 +22,13 @@ from morrow.core.verify import Unsound, expect, within
 from morrow.io import Dataset, Layout, plain
 from morrow.io.dataset import keys_of
 from morrow.io.outline import HollowPanel, Outline, join_datasets
+from morrow.store.arrays import read_array, read_bundle, read_member
 from morrow.store.format import (
     LARGEST_BLOCK,
     LARGEST_MANIFEST,
     MANIFEST,
     VERSION,
     Manifest,
-    is_plain,
     model_of,
 )
 from morrow.store.snapshot import Snapshot, nodes
@@ -79,9 +78,10 @@ class SavedModel:
         self._check_sizes()
         self.manifest = manifest = self._read_manifest()
         self.layout, self.model = Layout.from_json(manifest.layout), model_of(manifest.model)
-        self._shared = self._read_shared(manifest.tree, "shared/")
-        self._stamps = self._read_stamps() if self.layout.aggregate else None
-        start = self._read_shared(manifest.start, "start/") if manifest.start else None
+        shared = read_bundle(archive, "shared")
+        self._shared = _shared_fit(manifest.tree, shared, "fit/")
+        self._stamps = _checked_stamps(shared.get("stamps"))
+        start = _shared_fit(manifest.start, shared, "start/") if manifest.start else None
         self.task = Task(
             manifest.horizon, manifest.seed, pool=True, start=start, tune=manifest.tune
         )
@@ -127,7 +127,8 @@ class SavedModel:
             expect(Fit({"trained": trained}), np.int64, trained=())
             within("trained", len(trained), len(dataset), len(dataset))
             within("trained", trained, 0, dataset.panel.lengths)
-            learned, initial = self._read_fits(self.manifest.tree, self._shared, folder, "")
+            arrays = read_bundle(self._archive, f"{folder}model")
+            learned, initial = _fits(self.manifest.tree, self._shared, arrays, "")
             for fit in (learned, initial):
                 self._verify(fit, dataset.panel)
             return Snapshot(dataset, self.model, self.task, learned, initial, trained)
@@ -192,37 +193,6 @@ class SavedModel:
         within("blocks", manifest.blocks, max(blocks, 1), blocks)
         return manifest
 
-    def _read_stamps(self) -> Ints | None:
-        if "stamps.npy" not in self._names:
-            return None
-        stamps = self._array("stamps")
-        expect(Fit({"stamps": stamps}), np.int64, stamps=())
-        within("stamps", stamps, -(2**58), 2**58)
-        within("stamps", np.diff(stamps), 1, np.inf)
-        return stamps
-
-    def _read_shared(self, tree: dict[str, Any], place: str) -> Fit:
-        shared = {name: self._array(place + name) for name in tree["shared"]}
-        parts = (self._read_shared(one, f"{place}{n}/") for n, one in enumerate(tree["parts"]))
-        return Fit({}, shared, tuple(parts))
-
-    def _read_fits(self, tree: dict[str, Any], bare: Fit, folder: str, place: str) -> list[Fit]:
-        """The fit with its latest state, and with its initial one."""
-        now = {name: self._array(f"{folder}fit/{place}{name}") for name in set(tree["series"])}
-        first = dict(now)
-        for name, array in now.items():
-            if f"{folder}initial/{place}{name}.npy" in self._names:
-                first[name] = self._array(f"{folder}initial/{place}{name}")
-                expect(Fit(first), array.dtype.type, **{name: (None,) * (array.ndim - 1)})
-        parts = [
-            self._read_fits(one, bare.parts[n], folder, f"{place}{n}/")
-            for n, one in enumerate(tree["parts"])
-        ]
-        return [
-            replace(bare, series=series, parts=tuple(part[which] for part in parts))
-            for which, series in enumerate((now, first))
-        ]
-
     def _read_extent(self, folder: str) -> tuple[pl.Series, Ints, Ints]:
         ids = pl.Series("id", self._json(f"{folder}ids.json"), dtype=pl.String)
         extent = Fit({name: self._array(folder + name) for name in ("lengths", "ends")})
@@ -268,14 +238,35 @@ class SavedModel:
         self.model.verify(fit, panel)
 
     def _json(self, name: str) -> Any:
-        with self._archive.open(name) as file:
-            return json.loads(file.read(self._archive.getinfo(name).file_size + 1))
+        return json.loads(read_member(self._archive, name))
 
     def _array(self, name: str) -> np.ndarray:
-        with self._archive.open(f"{name}.npy") as file:
-            array = np.lib.format.read_array(file, allow_pickle=False)
-            # An empty array costs nothing to store, however long its other axes claim to be.
-            span = math.prod(size for size in array.shape if size)
-            if file.read(1) or not is_plain(array) or span > LARGEST_BLOCK // 8:
-                raise Unsound(name)
-        return np.asarray(array, order="C")
+        return read_array(self._archive, name)
+
+
+def _checked_stamps(stamps: Ints | None) -> Ints | None:
+    if stamps is not None:
+        expect(Fit({"stamps": stamps}), np.int64, stamps=())
+        within("stamps", stamps, -(2**58), 2**58)
+        within("stamps", np.diff(stamps), 1, np.inf)
+    return stamps
+
+
+def _shared_fit(tree: dict[str, Any], arrays: dict[str, np.ndarray], place: str) -> Fit:
+    parts = (_shared_fit(one, arrays, f"{place}{n}/") for n, one in enumerate(tree["parts"]))
+    return Fit({}, {name: arrays[place + name] for name in tree["shared"]}, tuple(parts))
+
+
+def _fits(tree: dict[str, Any], bare: Fit, arrays: dict[str, np.ndarray], place: str) -> list[Fit]:
+    """`bare` has only the shared arrays. Gives it with the latest state, and with the initial."""
+    now = {name: arrays[f"fit/{place}{name}"] for name in tree["series"]}
+    first = {name: arrays.get(f"initial/{place}{name}", array) for name, array in now.items()}
+    for name, array in now.items():
+        expect(Fit(first), array.dtype.type, **{name: (None,) * (array.ndim - 1)})
+    parts = [
+        _fits(one, bare.parts[n], arrays, f"{place}{n}/") for n, one in enumerate(tree["parts"])
+    ]
+    return [
+        replace(bare, series=series, parts=tuple(part[which] for part in parts))
+        for which, series in enumerate((now, first))
+    ]

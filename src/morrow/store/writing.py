@@ -8,19 +8,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
 from morrow.core.errors import InputError
 from morrow.core.verify import Unsound
 from morrow.io import atomic_path, check_output
+from morrow.store.arrays import new_member, write_array, write_bundle
 from morrow.store.format import (
     LARGEST_BLOCK,
     MANIFEST,
     VERSION,
     Manifest,
-    is_plain,
     model_of,
     tree_of,
 )
@@ -55,9 +54,9 @@ def save(path: str | os.PathLike[str], parts: Iterable[Snapshot]) -> None:
         for index, block in enumerate(_blocks(parts)):
             if index == 0:
                 _check_spec(block)
-                _write_shared(archive, block)
+                write_bundle(archive, "shared", _shared_arrays(block))
             _write_block(archive, f"blocks/{index}/", block)
-        with _member(archive, MANIFEST) as file:
+        with new_member(archive, MANIFEST, packed=True) as file:
             file.write(json.dumps(asdict(_manifest(block, index + 1)), indent=1).encode())
 
 
@@ -94,16 +93,21 @@ def _split(part: Snapshot) -> Iterator[Snapshot]:
 
 
 def _size(part: Snapshot) -> int:
-    return sum(array.nbytes for array in _arrays(part).values())
+    return sum(array.nbytes for array in (_history_arrays(part) | _fit_arrays(part)).values())
 
 
-def _arrays(block: Snapshot) -> dict[str, np.ndarray]:
+def _history_arrays(block: Snapshot) -> dict[str, np.ndarray]:
     dataset, panel = block.dataset, block.dataset.panel
     arrays: dict[str, np.ndarray] = {"values": panel.values, "known": panel.known}
     arrays |= {"past": panel.past, "lengths": panel.lengths}
     arrays |= {"ends": dataset.ends, "trained": block.trained}
     if dataset.ahead is not None:
         arrays["ahead"] = dataset.ahead
+    return arrays
+
+
+def _fit_arrays(block: Snapshot) -> dict[str, np.ndarray]:
+    arrays = {}
     for (place, now), (_, at_first) in zip(nodes(block.learned), nodes(block.initial), strict=True):
         for name, array in sorted(now.series.items()):
             arrays[f"fit/{place}{name}"] = array
@@ -128,19 +132,18 @@ def _check_spec(block: Snapshot) -> None:
         )
 
 
-def _write_shared(archive: zipfile.ZipFile, block: Snapshot) -> None:
-    if block.dataset.stamps is not None:
-        _write_array(archive, "stamps", block.dataset.stamps[-MOST_STAMPS:])
-    for folder, tree in (("shared/", block.learned), ("start/", block.task.start)):
+def _shared_arrays(block: Snapshot) -> dict[str, np.ndarray]:
+    stamps = block.dataset.stamps
+    arrays = {} if stamps is None else {"stamps": stamps[-MOST_STAMPS:]}
+    for folder, tree in (("fit/", block.learned), ("start/", block.task.start)):
         for place, fit in () if tree is None else nodes(tree, folder):
-            for name, array in sorted(fit.shared.items()):
-                _write_array(archive, place + name, array)
+            arrays |= {place + name: array for name, array in sorted(fit.shared.items())}
+    return arrays
 
 
 def _write_block(archive: zipfile.ZipFile, folder: str, block: Snapshot) -> None:
-    arrays = _arrays(block)
     # Whatever loading would refuse must not replace a good file.
-    if sum(array.nbytes for array in arrays.values()) > LARGEST_BLOCK - BLOCK_BYTES:
+    if _size(block) > LARGEST_BLOCK - BLOCK_BYTES:
         raise InputError(
             f"A saved series may take about {LARGEST_BLOCK >> 30} GiB. Shorten its history."
         )
@@ -148,26 +151,12 @@ def _write_block(archive: zipfile.ZipFile, folder: str, block: Snapshot) -> None
         block.model.verify(block.learned, block.dataset.panel)
     except Unsound as error:
         raise InputError(f"{block.model} cannot be saved: {error} is out of range.") from None
-    with _member(archive, f"{folder}ids.json") as file:
+    with new_member(archive, f"{folder}ids.json", packed=True) as file:
         file.write(json.dumps(block.dataset.ids.to_list()).encode())
-    for name, array in arrays.items():
+    for name, array in _history_arrays(block).items():
         # Measurements hardly shrink, so packing a long history would only cost time.
-        _write_array(archive, folder + name, array, packed=name != "values")
-
-
-def _write_array(
-    archive: zipfile.ZipFile, name: str, array: np.ndarray, packed: bool = True
-) -> None:
-    if not is_plain(array):
-        raise InputError(f"The model cannot be saved: {name} holds {array.dtype}, not numbers.")
-    with _member(archive, f"{name}.npy", packed) as file:
-        np.lib.format.write_array(file, np.asarray(array, order="C"), allow_pickle=False)
-
-
-def _member(archive: zipfile.ZipFile, name: str, packed: bool = True) -> IO[bytes]:
-    archive.compression = zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
-    archive.compresslevel = 1
-    return archive.open(name, "w")  # dated 1980, so that equal models give equal files
+        write_array(archive, folder + name, array, packed=name != "values")
+    write_bundle(archive, f"{folder}model", _fit_arrays(block))
 
 
 def _manifest(block: Snapshot, blocks: int) -> Manifest:
