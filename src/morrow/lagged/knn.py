@@ -40,8 +40,8 @@ class Knn(LagModel):
         self.require(in_range, f"k must be from 1 to {MOST_NEIGHBOURS:,}")
 
     def train(self, windows: Windows, lesson: Lesson) -> dict[str, np.ndarray]:
-        windows = windows.take(np.isnan(windows.outputs()).sum(axis=(1, 2)) == 0)
         windows = windows.by_date(MOST_EXAMPLES)
+        windows = windows.take(np.isnan(windows.outputs()).sum(axis=(1, 2)) == 0)
         model, counts = windows.model, windows.counts
         place = np.arange(len(windows)) - offsets_of(counts)[model]
         table, outputs = windows.table(), windows.outputs()

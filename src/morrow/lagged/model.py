@@ -37,9 +37,10 @@ class Lesson:
 
 @dataclass(frozen=True)
 class LagModel(Model):
-    """Its fit's first part holds what `train` gave: per series, or shared when pooled. A local
-    model that began from another's networks keeps those as its own shared arrays. Targets that
-    are forecast jointly each hold a copy of their entity's arrays.
+    """Its fit's one part holds what `train` gave: per series, or shared when pooled.
+
+    A local model that began from another's networks keeps those as its own shared arrays.
+    Targets that are forecast jointly each hold a copy of their entity's arrays.
     """
 
     accepts = frozenset({"known", "past"})
@@ -257,7 +258,7 @@ class LagModel(Model):
             "lags": int(fit["lags"][0]),
             "steps at a time": int(fit["steps"][0]),
             "seasons removed": ", ".join(map(str, seasonal)) or "none",
-            "level removed": bool(fit["anchor"].any()),
+            "level removed": "yes" if fit["anchor"].any() else "no",
         }
         if np.isfinite(count := fit["parameter_count"][0]):
             facts["parameters"] = int(count)

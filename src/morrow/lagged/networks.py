@@ -144,7 +144,8 @@ class Network(LagModel):
         weights = layers.initial(random) if start is None else start[: layers.size]
         if start is None and self.epochs is None:
             layers.unpack(weights)["output"][:] = 0  # so it starts by forecasting the level
-        trained, outputs = Trained(weights), np.nan_to_num(windows.outputs())
+        trained = Trained(weights)
+        sizes = [np.nanmax(np.abs(block.outputs())) for _, block in windows.blocks()]
         if len(windows) > 1:
             descent = Descent(layers, self.batch, self.optimizer, self.loss, self.dropout)
             plan = Plan(
@@ -163,7 +164,7 @@ class Network(LagModel):
             "validation_loss": np.array(trained.validation_loss),
             "epochs": [len(trained.training_loss), len(trained.validation_loss)],
             "best_epoch": trained.best_epoch,
-            "farthest": FARTHEST * np.abs(outputs).max(initial=1),
+            "farthest": FARTHEST * max([1.0, *sizes]),
             "parameter_count": layers.size,
             "status": int(Status.OK if trained.best_epoch else problem),
         }
