@@ -85,6 +85,7 @@ def test_a_stateful_network_is_warmed_on_the_history():
     assert_allclose(model.project(fit, np.empty((1, 1, 0))).point, unrolled[0], rtol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:overflow")
 def test_divergence_is_an_error_or_a_named_fallback():
     spec = 'mlp(lags=3, units=4, epochs=7, optimizer="sgd", adjust=False)'
     with pytest.raises(InputError, match="diverged"):

@@ -93,11 +93,7 @@ class Knn(LagModel):
     ) -> tuple[Ints, Floats]:
         """Each query's k nearest examples, and their weights."""
         _verify_search(examples, limit, queries.shape[1], k)
-        # The examples may come from a file, as a model's own or as those that it starts from.
         within("examples", model, 0, len(examples) - 1)
-        within("examples", queries.shape[1], 0, examples.shape[2])
-        within("count", limit, -np.inf, examples.shape[1])
-        within("k", k, 1, MOST_NEIGHBOURS)
         found, squares = np.empty((len(queries), k), np.int64), np.empty((len(queries), k))
         seconds = limit * queries.shape[1] * 1e-9
         for_each_row(nearest, seconds, queries, model, limit, examples, found, squares)
@@ -118,6 +114,13 @@ class Knn(LagModel):
         answers = learned["answers"][model[:, None], found, : windows.steps]
         return np.einsum("wksd,wk->wsd", answers, weight / weight.sum(axis=1, keepdims=True))
 
+    def verify(self, fit: Fit, panel: Panel) -> None:
+        super().verify(fit, panel)
+        learned = Fit({name: self.learned(fit, name) for name in ("examples", "count", "k")})
+        expect(learned, np.int64, count=(), k=())
+        width = fit["lags"] * (fit["targets"] + panel.past.shape[1]) + panel.known.shape[1]
+        _verify_search(learned["examples"], learned["count"], width, learned["k"])
+
     def labels(self, fit: Fit) -> list[str]:
         return label_rows(self.learned(fit, "k"), lambda k: str(replace(self, k=int(k))))
 
@@ -128,7 +131,7 @@ class Knn(LagModel):
 
 
 def _verify_search(examples: Floats, limit: Ints, width: Ints | int, k: Ints | int) -> None:
-    """The kernel trusts these, and examples may have come from a file."""
+    """The kernel trusts these, and a model's examples, or those it starts from, may be a file's."""
     expect(Fit({"examples": examples}), np.float64, examples=(None, None))
     within("count", limit, 0, examples.shape[1])
     within("lags", width, 1, examples.shape[2])
