@@ -14,7 +14,6 @@ def small_pieces(monkeypatch):
         "core.pooling.CHUNK_POINTS": 300,
         "core.pooling.POOL_SERIES": 12,
         "run.backtests.CHUNK_POINTS": 300,
-        "run.backtests.POOL_SERIES": 12,
         "run.forecasts.MOST_HELD": 0,
         "store.writing.BLOCK_BYTES": 4000,
     }.items():

@@ -140,3 +140,15 @@ def test_a_network_fitted_from_another_keeps_its_start(pooled, tune, tmp_path):
     assert "Added 2 new series" in " ".join(morrow.update(path, frame))
     with pytest.raises(morrow.InputError, match="overwrite the input"):
         morrow.fit_to_file(data, source, start=source)
+
+
+@pytest.mark.parametrize(("first", "later"), [(2, 112), (110, 112)])
+def test_auto_takes_new_series_whether_or_not_it_pooled(first, later, tmp_path):
+    frame, path = monthly_frame(later, 30), tmp_path / "m.morrow"
+    fitted = morrow.fit(months(monthly_frame(first, 30), 0, 28), horizon=2)
+    fitted.save(path)
+    morrow.update(path, frame)
+    result = morrow.predict(path)
+    assert_same(result, fitted.update(frame).predict())
+    assert not result.outcome.replaced.any()
+    assert len({"panelnet" in label for label in result.outcome.labels}) == 1

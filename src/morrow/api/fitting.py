@@ -149,7 +149,8 @@ class Fitted(Snapshot):
         levels = checked_levels(level)
         wanted = dataset.future_steps or self.task.horizon if horizon is None else horizon
         known = dataset.future(checked_horizon(dataset, wanted))
-        outcome = Outcome.of(self.model, self.learned, known, bound_probabilities(levels))
+        with using_threads(None):  # the number of BLAS threads moves a network's last digits
+            outcome = Outcome.of(self.model, self.learned, known, bound_probabilities(levels))
         return ForecastResult(dataset, self.model, self.task, levels, outcome)
 
     def describe(self, series: str | None = None) -> Description:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from morrow.core.arrays import Ints
+from morrow.core.fit import Fit
 from morrow.core.model import Model, Task
 from morrow.core.panel import Panel
 
@@ -33,5 +34,11 @@ def plan_chunks(model: Model, panel: Panel, task: Task) -> tuple[Task, list[Ints
     sample = sample_rows(panel, POOL_SERIES, POOL_POINTS)
     if len(sample) == len(panel):
         return task, [sample]
-    shared = model.learn(panel.take(sample), task).shared_only()
-    return replace(task, start=shared, tune=False), chunks
+    return replace(task, start=learn_shared(model, panel, task), tune=False), chunks
+
+
+def learn_shared(model: Model, panel: Panel, task: Task) -> Fit:
+    """What the model learns across series, from a bounded sample of them."""
+    sample = panel.take(sample_rows(panel, POOL_SERIES, POOL_POINTS))
+    with np.errstate(all="ignore"):
+        return model.learn(sample, task).shared_only()

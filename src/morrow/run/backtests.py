@@ -12,7 +12,7 @@ from morrow.core.fit import Fit
 from morrow.core.forecast import bound_names, bound_probabilities
 from morrow.core.model import Task
 from morrow.core.panel import Panel
-from morrow.core.pooling import CHUNK_POINTS, POOL_POINTS, POOL_SERIES, sample_rows
+from morrow.core.pooling import CHUNK_POINTS, learn_shared
 from morrow.evaluate.folds import Folds
 from morrow.evaluate.leaderboard import Backtest
 from morrow.evaluate.scores import Truth, known_sum, scores_from
@@ -96,9 +96,7 @@ def _learn_across(model: Guarded, dataset: Dataset, plan: Plan) -> list[list[Fit
             return replace(piece, panel=piece.panel.cut(start[rows], stop[rows]))
 
         then = HollowPanel.shaped(stop - start, panel.keys, dataset.layout, panel.targets, fetch)
-        return model.learn(
-            then.take(sample_rows(then, POOL_SERIES, POOL_POINTS)), task
-        ).shared_only()
+        return learn_shared(model, then, task)
 
     refits = plan.backs[:: plan.refit or len(plan.backs)].tolist()
     return [[learned(task, back) for back in refits] for task in plan.tasks(model)]

@@ -22,7 +22,6 @@ from morrow.run.hindsight import Hindsight
 from morrow.run.history import Merged, merge, place_untimed, without_history
 from morrow.run.workers import Workers
 from morrow.store import Snapshot
-from morrow.store.snapshot import nodes
 
 LONGEST_SILENCE = 100  # steps without a row, or the history's length if that is more
 
@@ -148,9 +147,7 @@ def _advanced(old: Snapshot, merged: Merged) -> Snapshot:
 
 
 def _borrowing(old: Snapshot) -> Task:
-    """The task for series that join later: they use what was learned across the others."""
-    if not any(node.shared for _, node in nodes(old.learned)):
-        return old.task
+    """The task for series that join later: they use what the others share, and add nothing."""
     return replace(old.task, start=old.learned.shared_only(), tune=False)
 
 
