@@ -59,6 +59,12 @@ def test_a_newer_file_asks_for_an_upgrade(path):
         morrow.load(path)
 
 
+def test_a_model_from_a_newer_morrow_asks_for_an_upgrade(path):
+    rewrite(path, "manifest.json", lambda old: old.replace(b"| mean", b"| oracle"))
+    with pytest.raises(morrow.InputError, match=r"oracle.*upgrade"):
+        morrow.load(path)
+
+
 def test_an_oversized_file_is_refused_unread(path, monkeypatch):
     monkeypatch.setattr("morrow.store.reading.LARGEST_BLOCK", 10**6)
     rewrite(path, "blocks/0/values.npy", lambda old: old + bytes(10**6))

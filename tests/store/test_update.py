@@ -115,7 +115,7 @@ def test_it_says_how_the_last_forecast_did(fitted):
     errors = (forecast - months(FRAME, 48, 50)["units"]).abs()
     assert f"mean error was {errors.mean():.4g}" in said(fitted.update(months(FRAME, 48, 50)))
     surprise = FRAME[48].with_columns(units=999.0)
-    assert f"{forecast[0]:.6g} and the actual 999, outside" in said(fitted.update(surprise))
+    assert f"{forecast[0]:.4g} and the actual 999, outside" in said(fitted.update(surprise))
 
 
 def test_a_mistyped_year_is_refused(fitted):

@@ -17,6 +17,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import filelock  # noqa: F401
 import numpy as np
+import pytest
 from numba.core.registry import cpu_target
 
 import morrow
@@ -88,11 +89,15 @@ def full_disk(path):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         for room in [*range(0, len(new), 997), len(new) - 1]:
             resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
-            try:
+            with pytest.raises(OSError, match="Cannot write"):
                 morrow.update(path, VALUES)
-            except (morrow.InputError, OSError) as error:
-                assert "Cannot write" in str(error), error
             assert path.read_bytes() == old and not drafts(path)
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, resource.RLIM_INFINITY))
+        for name in ("out.csv", "out.parquet", "out.xlsx", "out.json", "folder"):
+            with pytest.raises(OSError, match="Cannot write"):
+                morrow.predict(path, output=path.with_name(name))
+        assert {one.name for one in path.parent.iterdir()} == {path.name, f".{path.name}.lock"}
 
     finish(start(update_without_room))
 

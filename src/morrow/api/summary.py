@@ -14,7 +14,7 @@ from morrow.core.transform import Pipeline
 from morrow.evaluate.folds import Folds
 from morrow.evaluate.leaderboard import Backtest
 from morrow.io import Dataset
-from morrow.io.text import compared
+from morrow.io.text import compared, rounded
 from morrow.models.baselines import Baseline, Naive, SeasonalNaive
 from morrow.models.guarded import Guarded
 from morrow.run.chunks import Outcome
@@ -70,7 +70,9 @@ class TrackRecord:
         ]
         scope = f"{_count(folds.origins, 'origin')}, {_count(folds.horizon, 'step')} ahead"
         scope += f", {len(self.rows):,} series" if len(self.rows) > 1 else ""
-        size = f"MASE {own['mase']:.3g}" if metric == "mase" else f"mean error {_round(own['mae'])}"
+        size = (
+            f"MASE {own['mase']:.3g}" if metric == "mase" else f"mean error {rounded(own['mae'])}"
+        )
         line = f"Backtest ({scope}): {size}" + "".join(f", {one}" for one in comparisons)
         if levels := self.backtest.levels:
             line += f"; {levels[-1]:g}% intervals held {own[f'coverage_{levels[-1]:g}']:.0%}"
@@ -134,7 +136,3 @@ def _listed(names: list[str], total: int) -> str:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _round(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= value < 1e12 else f"{value:.4g}"

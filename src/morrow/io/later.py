@@ -53,7 +53,12 @@ class LaterRows:
         return replace(self, panel=replace(self.panel, values=values, past=past))
 
     def take(self, rows: Ints) -> "LaterRows":
-        panel, ids = self.panel.take(rows), self.ids.gather(rows)
+        """Row -1 gives an empty series."""
+        wanted, rows = rows >= 0, np.maximum(rows, 0)
+        panel, ids = (
+            self.panel.cut(0, self.panel.lengths[rows] * wanted, rows),
+            self.ids.gather(rows),
+        )
         return replace(self, panel=panel, ids=ids, starts=self.starts[rows])
 
 

@@ -1,5 +1,7 @@
 """Results as files and on standard output. Text stays text, and no file is left half written."""
 
+import errno
+import io
 import os
 import re
 import sys
@@ -16,6 +18,7 @@ from morrow.io.text import listed, plain, quoted
 TABLE_SUFFIXES = (".csv", ".parquet", ".xlsx", ".json")
 EXCEL_ROWS = 1_048_575
 TERMINAL_ROWS = 200
+_BAD_PATH = (errno.EACCES, errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 _PRINTED_AT_ONCE = 200_000
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^[+-]\d+(\.\d+)?$"
@@ -60,7 +63,12 @@ def atomic_path(path: Pathlike) -> Iterator[Path]:
         draft.replace(final)
         _sync_folder(final.parent)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        kind = InputError if error.errno in _BAD_PATH else OSError  # a full disk is not misuse
+        raise kind(f"Cannot write {path}: {error.strerror or error}.") from error
+    except pl.exceptions.ComputeError as error:  # how Polars reports a failed write of Parquet
+        if "os error" not in str(error):
+            raise
+        raise OSError(f"Cannot write {path}: {str(error).rpartition(': ')[2]}.") from error
     finally:
         if draft.exists():
             draft.unlink()
@@ -158,7 +166,9 @@ def _write_excel(frame: pl.DataFrame, path: Path) -> None:
         for times in _columns(frame, pl.Date, pl.Datetime)
         if getattr(times.dtype, "time_zone", None) or (times.dt.year() <= 1900).any()
     )
-    with xlsxwriter.Workbook(path, {"nan_inf_to_errors": True}) as book:
+    # Built in memory, so that a full disk is met in one place, with no scratch files left.
+    content, options = io.BytesIO(), {"nan_inf_to_errors": True, "in_memory": True}
+    with xlsxwriter.Workbook(content, options) as book:
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
@@ -168,6 +178,7 @@ def _write_excel(frame: pl.DataFrame, path: Path) -> None:
             shown = "yyyy-mm-dd" + clock if column.dtype.is_temporal() else "General"
             sheet.set_column(index, index, max(len(column.name), len(shown), 10) + 2)
             sheet.write_column(1, index, column, book.add_format({"num_format": shown}))
+    path.write_bytes(content.getbuffer())
 
 
 def _as_table(frame: pl.DataFrame, most: int) -> str:

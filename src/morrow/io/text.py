@@ -33,6 +33,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 or noun.endswith('s') else 's'}"
 
 
+def rounded(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
 def compared(own: float, other: float) -> str:
     """Write "12% below", "level with" or "3.1 times"."""
     if math.isclose(own, other, rel_tol=0.005):

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from morrow.core.forecast import bound_probabilities
-from morrow.io.text import counted
+from morrow.io.text import rounded
 from morrow.models.baselines import LastResort
 from morrow.run.history import Merged
 from morrow.store import Snapshot
@@ -43,15 +43,17 @@ class Hindsight:
         totals, points = self.totals, self.totals["points"]
         if not points:
             return []
+        forecast, actual, error, naive_error = (
+            rounded(totals[name] / points)
+            for name in ("forecast", "actual", "error", "naive_error")
+        )
         if points == 1:
             where = "inside" if totals["held"] else "outside"
             return [
-                f"The last forecast was {totals['forecast']:,.6g} and the actual "
-                f"{totals['actual']:,.6g}, {where} the {LEVEL}% interval."
+                f"The last forecast was {forecast} and the actual {actual}, "
+                f"{where} the {LEVEL}% interval."
             ]
         return [
-            f"Over {counted(points, 'point')}, the last forecast's mean error was "
-            f"{totals['error'] / points:,.4g} (seasonal naive's: "
-            f"{totals['naive_error'] / points:,.4g}); {LEVEL}% intervals held "
-            f"{totals['held'] / points:.0%}."
+            f"Over {points:,} points, the last forecast's mean error was {error} (seasonal "
+            f"naive's: {naive_error}); {LEVEL}% intervals held {totals['held'] / points:.0%}."
         ]

@@ -30,9 +30,7 @@ class Merged:
 
 def merge(old: Dataset, later: LaterRows, match: Ints, end: int | None) -> Merged:
     """`match` gives each old series' row in `later`, or -1. Dated series all end at `end`."""
-    found, lengths = match >= 0, old.panel.lengths
-    mine = later.take(np.maximum(match, 0))
-    mine = replace(mine, panel=mine.panel.only(found))
+    mine, lengths = later.take(match), old.panel.lengths
     first, stop = mine.observed
     seen, starts = stop > first, old.ends - lengths
     starts = np.where(seen & ((first < starts) | (lengths == 0)), first, starts)

@@ -22,6 +22,7 @@ from morrow.core.verify import Unsound, expect, within
 from morrow.io import Dataset, Layout, plain
 from morrow.io.dataset import keys_of
 from morrow.io.outline import HollowPanel, Outline, join_datasets
+from morrow.io.text import quoted
 from morrow.store.arrays import read_array, read_bundle, read_member
 from morrow.store.format import (
     LARGEST_BLOCK,
@@ -77,7 +78,14 @@ class SavedModel:
         self._names = set(archive.namelist())
         self._check_sizes()
         self.manifest = manifest = self._read_manifest()
-        self.layout, self.model = Layout.from_json(manifest.layout), model_of(manifest.model)
+        self.layout = Layout.from_json(manifest.layout)
+        try:
+            self.model = model_of(manifest.model)
+        except InputError:
+            raise _Refusal(
+                f"{name} holds {quoted(manifest.model)}, which this morrow does not know. "
+                "If a newer one wrote the file, upgrade; if not, it is damaged."
+            ) from None
         shared = read_bundle(archive, "shared")
         self._shared = _shared_fit(manifest.tree, shared, "fit/")
         self._stamps = _checked_stamps(shared.get("stamps"))
