@@ -157,9 +157,10 @@ def dask_cluster():
 
 def cluster(options):
     series, model = options.series, options.model
-    alone = report(f"{model}, one process", series, forecast(series, model))
-    expected = pl.read_parquet("out.parquet")
+    alone = report(f"{model}, one process", series, forecast(series, model, output="alone"))
+    expected = pl.read_parquet("alone")
     with dask_cluster() as (address, workers):
+        forecast(series // 10, model, "--cluster", address)  # workers import morrow only once
         seconds = forecast(series, model, "--cluster", address, output="spread")[0]
         check("two workers' time over one process's", seconds / alone, at_most=1.3)
         check("  the same numbers", pl.read_parquet("spread").equals(expected), at_least=1)

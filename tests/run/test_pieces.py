@@ -1,6 +1,5 @@
 """A table read from Parquet in pieces gives what the same table gives in memory."""
 
-import json
 import signal
 import threading
 import time
@@ -112,9 +111,10 @@ def test_streamed_files_equal_those_written_at_once(suffix, tmp_path):
         assert one.read_text().strip() == other.read_text().strip()
 
 
-def test_standard_output_gets_every_chunk(tmp_path, capsys):
-    deliver(morrow.forecast(folder_of(FRAME, tmp_path), 2, model="drift"), None, "json")
-    assert len(json.loads(capsys.readouterr().out)) == 100
+@pytest.mark.parametrize("format", ["csv", "json", "table"])
+def test_standard_output_gets_every_chunk(format, tmp_path, capsys):
+    deliver(morrow.forecast(folder_of(FRAME, tmp_path), 2, model="drift"), None, format)
+    assert capsys.readouterr().out.count("drift") == 100
 
 
 def test_a_folder_of_results_replaces_only_an_earlier_one(tmp_path):

@@ -10,6 +10,7 @@ import polars as pl
 from morrow.core.errors import InputError
 from morrow.io.output import (
     EXCEL_ROWS,
+    TERMINAL_ROWS,
     Pathlike,
     _for_json,
     _with_plain_text,
@@ -41,13 +42,14 @@ def write_large(whole: pl.LazyFrame, frames: Iterator[pl.DataFrame], path: Pathl
 def print_frames(frames: Iterator[pl.DataFrame], format: str | None) -> None:
     first, second = next(frames), next(frames, None)
     terminal = sys.stdout.isatty()
-    if second is None:
-        print_table(first, format)
-    elif format == "table" or (terminal and not format):
-        print_table(first, "table")
-        print("... and further chunks of series: see them all with -o FILE or --format csv")
+    everything = itertools.chain([first], [] if second is None else [second], frames)
+    if second is not None and terminal and format in (None, "table"):
+        print_table(first.head(TERMINAL_ROWS // 4), "table")
+        print("... and many more rows: see them all with -o FILE or --format csv")
+    elif second is None or format == "table":
+        for frame in everything:
+            print_table(frame, format)
     else:
-        everything = itertools.chain([first, second], frames)
         shown = map(_with_plain_text, everything) if terminal else everything
         sys.stdout.writelines(_texts(shown, format or "csv"))
 
