@@ -29,6 +29,11 @@ class Layout:
     aggregate: str | None = None
     date_order: str | None = None
     decimal: str | None = None
+    omits_zeros: bool = False  # the rows are counts, and a count of zero has no row
+
+    @property
+    def no_row_is_zero(self) -> bool:
+        return self.omits_zeros or self.aggregate == "sum"
 
     @property
     def exog_names(self) -> tuple[str, ...]:
@@ -59,6 +64,8 @@ class Layout:
 
     @classmethod
     def from_json(cls, saved: Any) -> "Layout":
+        if isinstance(saved, dict):
+            saved = {"omits_zeros": False, **saved}  # the first files lack it
         layout = _restored(saved, cls, "layout")
         if not _is_sound(layout):
             raise InputError("The saved layout is damaged: it holds impossible values.")

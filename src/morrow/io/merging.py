@@ -14,6 +14,7 @@ from morrow.io.text import counted, listed, quoted
 MAX_POINTS = 500_000_000
 _FREE_POINTS = 50_000_000  # past this, gaps may outnumber the rows by at most the factor below
 _MAX_POINTS_PER_ROW = 20
+_ONES_AS_PROOF = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +42,34 @@ def lay_out(rows: Rows, end: int | None = None) -> Slots:
     slots = (offsets[:-1] - starts).astype(rows.steps.dtype)[rows.series.codes]
     slots += rows.steps
     if rows.layout.aggregate:
-        return Slots(starts, offsets, _aggregated(rows, slots, size))
-    columns = [_scattered(column, slots, size) for column in rows.columns]
-    lost = size - np.count_nonzero(np.isnan(columns[0])) < len(slots)  # to blanks or repeats
-    if lost and np.bincount(slots).max() > 1:
-        _settle_repeats(rows, slots, columns)
+        columns = _aggregated(rows, slots, size)
+    else:
+        columns = [_scattered(column, slots, size) for column in rows.columns]
+        lost = size - np.count_nonzero(np.isnan(columns[0])) < len(slots)  # to blanks or repeats
+        if lost and np.bincount(slots).max() > 1:
+            _settle_repeats(rows, slots, columns)
+    if rows.layout.no_row_is_zero and (targets := len(rows.layout.target)):
+        # Rows after the last value only give the regressors' future: nothing has happened there.
+        valued = ~np.isnan(rows.columns[:targets]).all(axis=0)
+        stop = max(rows.steps[valued].max(initial=starts.min() - 1) + 1, end or starts.min())
+        empty = np.arange(size) < np.repeat(offsets[:-1] - starts + stop, np.diff(offsets))
+        empty[slots] = False
+        for column in columns[:targets]:
+            column[empty] = 0.0
     return Slots(starts, offsets, columns)
+
+
+def omits_zeros(rows: Rows, slots: Slots) -> bool:
+    """Whether these are counts whose zeros have no rows: none is 0, and gaps lie beside the 1s."""
+    layout, values = rows.layout, slots.columns[0]
+    if layout.aggregate or len(layout.target) > 1 or len(values) <= len(rows.steps):
+        return False
+    given = rows.columns[0][~np.isnan(rows.columns[0])]
+    if not layout.grid.dated or (given < 1).any() or (given % 1).any():
+        return False
+    after_gaps = values[1:][np.isnan(values[:-1]) & ~np.isnan(values[1:])]
+    counts, times = np.unique(after_gaps, return_counts=True)
+    return bool(len(counts) > 1 and counts[0] == 1 and times[0] == times.max() >= _ONES_AS_PROOF)
 
 
 def _in_turn(rows: Rows) -> bool:
@@ -92,14 +115,13 @@ def _aggregated(rows: Rows, slots: Ints, size: int) -> list[Floats]:
         order = np.argsort(rows.timeline.ranks, kind="stable")
         kept = (order[~np.isnan(column[order])] for column in rows.columns)
         return [_scattered(c[k], slots[k], size) for c, k in zip(rows.columns, kept, strict=True)]
-    empty = np.bincount(slots, minlength=size) == 0
     merged = []
     for index, column in enumerate(rows.columns):
         known = ~np.isnan(column)
         total = np.bincount(slots[known], column[known], size)
         count = np.bincount(slots[known], minlength=size)
         if how == "sum" and index < targets:
-            merged.append(np.where((count > 0) | empty, total, np.nan))
+            merged.append(np.where(count > 0, total, np.nan))
         else:
             merged.append(np.where(count > 0, total / np.maximum(count, 1), np.nan))
     return merged

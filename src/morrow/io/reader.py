@@ -10,7 +10,7 @@ from morrow.core.arrays import Ints
 from morrow.core.panel import Panel, offsets_of
 from morrow.io.dataset import Dataset, keys_of
 from morrow.io.layout import Layout
-from morrow.io.merging import Slots, lay_out
+from morrow.io.merging import Slots, lay_out, omits_zeros
 from morrow.io.options import Reading
 from morrow.io.placing import unfinished_ends
 from morrow.io.regressors import holiday_columns
@@ -29,7 +29,15 @@ def read(data: Any, reading: Reading = _NO_OPTIONS, like: Layout | None = None) 
     """
     table = load(data, reading.sheet)
     rows = infer_rows(table, reading) if like is None else rows_like(table, reading, like)
-    dataset = _assembled(rows, lay_out(rows))
+    slots = lay_out(rows)
+    if like is None and omits_zeros(rows, slots):
+        rows = replace(rows, layout=replace(rows.layout, omits_zeros=True))
+        slots = lay_out(rows)
+        rows.table.notes.append(
+            "Took periods without a row as zero, since these counts go down to 1 but never to 0. "
+            "To keep them as gaps, use --aggregate last."
+        )
+    dataset = _assembled(rows, slots)
     if like is None:
         dataset = replace(dataset, layout=replace(dataset.layout, many=len(dataset) > 1))
     return dataset if reading.future is None else dataset.with_future(reading.future)
@@ -170,6 +178,7 @@ def note_gaps(table: Table, layout: Layout, points: int, count: int, first: int)
         return
     which = "gaps, the first" if count > 1 else "a gap,"
     note = f"Kept {counted(count, 'missing point')} as {which} at {layout.grid.label(first)}."
-    if count > points / 4 and layout.grid.dated and not layout.aggregate:
+    rowless = layout.grid.dated and not (layout.aggregate or layout.omits_zeros)
+    if rowless and (count > points / 4 or layout.id):
         note += " If no row means zero, use --aggregate sum."
     table.notes.append(note)

@@ -47,7 +47,7 @@ def merge(old: Dataset, later: LaterRows, match: Ints, end: int | None) -> Merge
     news = ~np.isnan(given) & ~same
     changed = news & (~np.isnan(before) | early[:, None])
     cells = np.where(news, given, before)
-    if old.layout.aggregate == "sum":  # a period without rows is zero
+    if old.layout.no_row_is_zero:
         covered = _placed(mine.panel, np.ones(len(mine.panel.values)), mine.starts, frame, starts)
         cells[~past & np.isnan(covered), 0] = 0.0
 
