@@ -43,7 +43,8 @@ def forecast_of(model, panel):
 
 
 def tolerance(model):
-    return 1e-3 if model.random else 1e-9  # networks compute in single precision
+    single_precision = model.random or "chronos" in str(model)  # as networks compute
+    return 1e-3 if single_precision else 1e-9
 
 
 def test_prints_as_a_spec_that_reads_back(model):

@@ -19,6 +19,7 @@ from morrow.lagged.panel_net import PanelNet
 from morrow.lagged.regressor import Lagged
 from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
+from morrow.models.chronos import Chronos
 from morrow.models.croston import Croston
 from morrow.models.ets import Ets
 from morrow.models.mstl import Mstl
@@ -37,6 +38,7 @@ __all__ = [
     "Best",
     "BoxCox",
     "Calibrate",
+    "Chronos",
     "Croston",
     "Debias",
     "Deseason",

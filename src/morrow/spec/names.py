@@ -11,6 +11,7 @@ from morrow.lagged.networks import Gru, Lstm, Mlp, Rnn
 from morrow.lagged.panel_net import PanelNet
 from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
+from morrow.models.chronos import Chronos
 from morrow.models.croston import Croston
 from morrow.models.ets import Ets
 from morrow.models.mstl import Mstl
@@ -41,6 +42,7 @@ EXAMPLES: dict[type[Settings], str] = {
     Mstl: "mstl",
     Croston: 'croston("sba")',
     PanelNet: "panelnet(networks=1, units=16, updates=50)",
+    Chronos: 'chronos("amazon/chronos-bolt-tiny")',
     Ensemble: "ensemble(drift, snaive)",
     Best: "best(naive, snaive, mean)",
     Debias: "debias(snaive)",
