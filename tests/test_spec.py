@@ -61,7 +61,20 @@ def test_a_bad_spec_gets_its_mend(spec, mend):
         one_model(spec)
 
 
-PIECES = [*"(),|{}=-", "arima", "ets", "diff", "best", "range", "1", "0", "1e999", "'a'", "None", "p"]
+PIECES = [
+    *"(),|{}=-",
+    "arima",
+    "ets",
+    "diff",
+    "best",
+    "range",
+    "1",
+    "0",
+    "1e999",
+    "'a'",
+    "None",
+    "p",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))

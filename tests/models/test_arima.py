@@ -58,7 +58,7 @@ def test_undoing_diff_gives_the_integrated_models_intervals():
 def test_search_finds_a_simulated_order():
     shocks = np.random.default_rng(3).normal(size=600)
     y = np.cumsum(shocks[1:] - 0.6 * shocks[:-1])
-    assert morrow.fit(y, "arima", period=1).describe().label == "arima(0,1,1)"
+    assert morrow.fit(y, "arima", period=1).describe().label.startswith("arima(0,1,1")
 
 
 def test_a_constant_after_one_difference_is_a_drift():

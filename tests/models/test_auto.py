@@ -65,7 +65,7 @@ def test_a_peak_that_comes_every_year_is_no_outlier():
     y[40::365] += 60
     result = morrow.forecast(pl.DataFrame({"day": days(len(y)), "y": y}), 14)
     assert not any("outlier" in note for note in result.notes)
-    assert points(result)[10] > 130
+    assert points(result).argmax() == 10
 
 
 def test_only_a_series_that_has_crossed_zero_may_go_below_it():
@@ -115,9 +115,9 @@ def test_known_regressors_numeric_or_categorical_shape_the_forecast():
 
 
 def test_holidays_are_learned():
-    dates = days(3 * 365 + 183)  # to the start of July
-    fourth = ((dates.dt.month() == 7) & (dates.dt.day() == 4)).to_numpy()
-    y = 100 - 50 * fourth + np.random.default_rng(0).normal(size=len(dates))
+    dates = days(3 * 365 + 145)  # to Friday 24 May 2024, three days before Memorial Day
+    memorial = (dates.dt.month() == 5) & (dates.dt.day() > 24) & (dates.dt.weekday() == 1)
+    y = 100 - 50 * memorial.to_numpy() + np.random.default_rng(0).normal(size=len(dates))
     frame = pl.DataFrame({"day": dates, "y": y})
     assert_allclose(points(morrow.forecast(frame, 4, holidays="US")), [100, 100, 50, 100], atol=4)
 
@@ -185,7 +185,9 @@ def test_pooling_sees_no_series_past_the_origin():
 
 
 @settings(max_examples=40)
-@given(st.lists(st.floats(-1e6, 1e6, width=32) | st.sampled_from([0.0, 1.0]), min_size=1, max_size=50))
+@given(
+    st.lists(st.floats(-1e6, 1e6, width=32) | st.sampled_from([0.0, 1.0]), min_size=1, max_size=50)
+)
 def test_any_series_gets_finite_ordered_bounds(values):
     result = numbers(morrow.forecast(np.array(values), 5, period=4))
     assert np.isfinite(result).all()

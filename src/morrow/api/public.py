@@ -22,6 +22,7 @@ from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
 from morrow.models.chronos import Chronos
 from morrow.models.croston import Croston
 from morrow.models.ets import Ets
+from morrow.models.lgt import Lgt
 from morrow.models.mstl import Mstl
 from morrow.models.theta import Theta
 from morrow.transforms.deseason import Deseason
@@ -53,6 +54,7 @@ __all__ = [
     "InputError",
     "Knn",
     "Lagged",
+    "Lgt",
     "Linear",
     "Log",
     "Lstm",

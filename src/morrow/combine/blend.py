@@ -26,23 +26,15 @@ from morrow.evaluate.walk import Walk, Walker
 from morrow.lagged.panel_net import PanelNet
 
 POOL_SERIES, POOL_POINTS = 100, 1_500  # the least that a network can learn from
-ORIGINS, SHARE = 8, 0.3
-B = dict(
-    trim=0.2,
-    kappa=1.0,
-    kappa_long=5.0,
-    net=0.5,
-    trust=6.0,
-    a=1.2,
-    b=0.0,
-    spread=1.0,
-    df=6.0,
-    reach=1.0,
-    reach_long=3.0,
-    ptrust=0.5,
-    shrink=0.5,
-)
+ORIGINS, SHARE = 8, 0.3  # of the inner walk, which covers at most this share of a series
+# A member's weight goes as its error to minus this power. Few errors are mostly luck.
+SHARPNESS, SHARPNESS_WITH_MANY_ERRORS = 0.7, 5.0
 NEGLIGIBLE = 0.02
+TRIM = 0.15  # the share of the weight dropped on each side, so that no one member runs away
+# Members' own intervals are too narrow by about this factor, which counts as TRUST errors.
+USUAL_STRETCH, TRUST = 1.25, 10.0
+DISAGREEMENT, TAIL_FREEDOM = 1.5, 5.0
+_TRIAL = "trial_"
 _TRIAL_NETWORK = PanelNet(networks=1)
 _REMARKS = {
     Kind.INTERMITTENT: "Treated as intermittent demand",
@@ -84,23 +76,22 @@ class Blend(Weighted):
         weight = STARTING_WEIGHTS[kind] * (periods[:, :1] <= LONGEST_PERIODS)
         if panel.past.shape[1]:
             weight[:, LINEAR] = regular * weight.sum(axis=1) / 2
-        long_enough = (kind == Kind.LONG_SEASONS) | (panel.counts > 20 * task.horizon)
-        reach = np.where(long_enough, B["reach_long"], B["reach"]) * max(task.horizon, ORIGINS)
-        reach = np.maximum(reach, np.where(long_enough, np.minimum(panel.counts // 8, 100), 0))
-        folds = Folds.recent(panel, task.horizon, ORIGINS, SHARE, False, reach.astype(np.int64))
+        long = (kind == Kind.LONG_SEASONS) | (panel.counts > 20 * task.horizon)
+        reach = np.where(long, 3, 2) * max(task.horizon, ORIGINS)
+        reach = np.maximum(reach, long * np.minimum(panel.counts // 8, 100))
+        folds = Folds.recent(panel, task.horizon, ORIGINS, SHARE, False, reach)
         shared = dict(task.start.shared) if task.start is not None else {}
         if task.start is None and task.pool and self.pools(panel):
             shared = _trial_network(panel.only(regular), folds, task)
-        trial = Fit(shared={name[6:]: one for name, one in shared.items() if name[:6] == "trial_"})
+        own = {name.removeprefix(_TRIAL): one for name, one in shared.items() if _TRIAL in name}
+        trial = Fit(shared=own)
         if trial.shared:
             weight[:, NETWORK] = regular
 
         walks = _walk_members(panel, folds, task, weight, trial)
         points = np.array([walk.point for walk in walks])
         actual = folds.actuals(panel)
-        sharpness = np.where(long_enough, B["kappa_long"], B["kappa"])
-        if panel.past.shape[1]:
-            sharpness[:] = B["kappa_long"]
+        sharpness = np.where(long | (panel.past.size > 0), SHARPNESS_WITH_MANY_ERRORS, SHARPNESS)
         errors = mean_of_known(np.abs(actual - points), (2, 3)).T
         local = _weigh(weight[:, :NETWORK], errors[:, :NETWORK], sharpness)
         weight = np.column_stack([local, weight[:, NETWORK]])
@@ -112,12 +103,11 @@ class Blend(Weighted):
             deviations = np.array([np.diff(walk.bounds)[..., 0] / 2 for walk in walks])
             point, deviation = _combined(points, deviations, weight.T[..., None, None])
             scaled = np.where(regular[:, None, None], ratio(actual - point, deviation), np.nan)
-            prior = B["a"] * np.arange(1.0, task.horizon + 1) ** B["b"]
+            prior = np.full(task.horizon, USUAL_STRETCH)
             if trial.shared:
-                prior = shared.setdefault("stretch", _panel_stretch(scaled, prior))
+                prior = shared.setdefault("stretch", _panel_stretch(scaled))
                 prior = prior[np.minimum(np.arange(task.horizon), len(prior) - 1)]
-            stretch = stretch_factors(scaled, B["trust"], prior)
-            B["debug"] = scaled
+            stretch = stretch_factors(scaled, TRUST, prior)
         fit = self.fit_members(panel, task, weight)
         return Fit({**fit.series, "kind": kind, "stretch": stretch}, shared, fit.parts)
 
@@ -130,7 +120,7 @@ class Blend(Weighted):
         for index, one in forecasts.items():
             points[index], deviations[index] = one.point, one.deviation
         point, deviation = _combined(points, deviations, fit["weight"].T[..., None])
-        forecast = stretched(Forecast.normal(point, deviation), fit["stretch"], B["df"])
+        forecast = stretched(Forecast.normal(point, deviation), fit["stretch"], TAIL_FREEDOM)
         if sparse.any():  # its members' own quantiles say how likely no demand at all is
             forecast = forecast.replace_rows(sparse, self.averaged(fit, forecasts))
         return forecast
@@ -153,7 +143,7 @@ def _trial_network(panel: Panel, folds: Folds, task: Task) -> dict[str, np.ndarr
         (folds.cuts[:, 0] > 0) & (panel.lengths > 0), panel.lengths - folds.cuts[:, 0], 0
     )
     trial = _TRIAL_NETWORK.learn(panel.drop_last(int(held_back.max())), task)
-    return {f"trial_{name}": array for name, array in trial.shared.items()}
+    return {_TRIAL + name: array for name, array in trial.shared.items()}
 
 
 def _walk_members(panel: Panel, folds: Folds, task: Task, weight: Floats, trial: Fit) -> list[Walk]:
@@ -189,19 +179,17 @@ def _with_network(
     if "share" not in shared:
         relative = mean_of_known(ratio(errors, errors[0] + errors[-1]), 1)
         best = shares[np.nan_to_num(relative).argmin()]
-        B["best"] = best
-        shared["share"] = np.array(
-            B["shrink"] * B["net"] * min(1, 5 * best) + (1 - B["shrink"]) * best
-        )
+        # Halfway to an equal share, unless the network was of no use at all.
+        shared["share"] = np.array((0.5 * min(1, 5 * best) + best) / 2)
     share = float(shared["share"]) * weight[:, NETWORK]
-    pair = _weigh(np.column_stack([1 - share, share]), errors[[0, -1]].T, sharpness - 1)
+    pair = _weigh(np.column_stack([1 - share, share]), errors[[0, -1]].T, sharpness - SHARPNESS)
     return np.column_stack([weight[:, :NETWORK] * pair[:, :1], pair[:, 1]])
 
 
-def _panel_stretch(scaled: Floats, prior: Floats) -> Floats:
+def _panel_stretch(scaled: Floats) -> Floats:
+    """Halfway to what the panel's errors say: its series share dates, and so their luck."""
     pooled = np.clip(scaled, -8, 8).reshape(1, -1, scaled.shape[2])
-    measured = stretch_factors(pooled, 200, prior)[0]
-    return prior ** B["ptrust"] * measured ** (1 - B["ptrust"])
+    return np.sqrt(USUAL_STRETCH * stretch_factors(pooled, 20 * TRUST, USUAL_STRETCH)[0])
 
 
 def _combined(points: Floats, deviations: Floats, weight: Floats) -> tuple[Floats, Floats]:
@@ -215,7 +203,7 @@ def _combined(points: Floats, deviations: Floats, weight: Floats) -> tuple[Float
     own = _trimmed_mean(deviations[local], weight[local])
     own = np.where(np.isnan(own), deviations[NETWORK], own)
     disagreement = weighted_mean(np.abs(points[used] - point), weight[used])
-    return point, np.hypot(own, B["spread"] * disagreement)
+    return point, np.hypot(own, DISAGREEMENT * disagreement)
 
 
 def _trimmed_mean(values: Floats, weight: Floats) -> Floats:
@@ -223,7 +211,5 @@ def _trimmed_mean(values: Floats, weight: Floats) -> Floats:
     weight = np.where(np.isfinite(values), weight, 0.0)
     order = np.argsort(values, axis=0)
     values, weight = (np.take_along_axis(one, order, axis=0) for one in (values, weight))
-    reached = ratio(np.cumsum(weight, axis=0), weight.sum(axis=0), 0.0).clip(
-        B["trim"], 1 - B["trim"]
-    )
-    return weighted_mean(values, np.diff(reached, axis=0, prepend=B["trim"]))
+    reached = ratio(np.cumsum(weight, axis=0), weight.sum(axis=0), 0.0).clip(TRIM, 1 - TRIM)
+    return weighted_mean(values, np.diff(reached, axis=0, prepend=TRIM))

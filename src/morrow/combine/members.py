@@ -11,6 +11,7 @@ from morrow.models.arima import Arima
 from morrow.models.baselines import Drift, Naive, SeasonalNaive
 from morrow.models.croston import Croston
 from morrow.models.ets import Ets
+from morrow.models.lgt import Lgt
 from morrow.models.mstl import Mstl
 from morrow.models.theta import Theta
 from morrow.transforms.deseason import Deseason
@@ -24,19 +25,17 @@ class Member(NamedTuple):
     longest_period: int = 2**62  # of the main season; beyond it the member costs too much
 
 
-_SEASONAL_ARMA = Arima(1, 0, 1, seasonal=(0, 1, 1))
-
 MEMBERS = (
-    Member("theta", Deseason() | Theta(period=1), (1.5, 1.5, 0.3, 0, 0, 0)),
+    Member("theta", Deseason() | Theta(period=1), (1.5, 1.5, 0, 0, 0, 0)),
+    Member("lgt", Deseason() | Lgt(), (4, 1.2, 0, 0, 0, 0)),
     Member("ets", Ets(), (1, 1, 0, 0, 0, 0)),
     Member("arima", Arima(), (1, 1, 0, 0, 0, 0)),
     Member("arima", Deseason() | Arima(1, 1, 1), (0.5, 0.7, 0, 0, 0, 0)),
     Member("drift", Drift(), (1, 0, 0, 0, 0, 0)),
     Member("snaive", SeasonalNaive(), (0, 0.3, 0.3, 0, 0, 0)),
     Member("mstl", Mstl(), (0, 0, 1, 0, 0, 0)),
-    Member("mstl", Mstl(Arima(2, 0, 1)), (0, 0, 1, 0, 0, 0)),
-    Member("mstl", Mstl(_SEASONAL_ARMA), (0, 0, 1, 0, 0, 0), longest_period=24),
-    Member("arima", _SEASONAL_ARMA, (0, 0, 1, 0, 0, 0), longest_period=53),
+    Member("mstl", Mstl(Arima(2, 0, 0, seasonal=(1, 0, 0))), (0, 0, 1, 0, 0, 0), longest_period=53),
+    Member("arima", Arima(1, 0, 1, seasonal=(0, 1, 1)), (0, 0, 1, 0, 0, 0), longest_period=53),
     Member("croston", Croston("tsb"), (0, 0, 0, 1, 0, 0)),
     Member("croston", Croston("tsb", alpha=0.05, beta=0.03), (0, 0, 0, 1, 0, 0)),
     Member("naive", Naive(), (0, 0, 0, 0, 1, 1)),

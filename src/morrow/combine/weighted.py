@@ -1,6 +1,6 @@
 """Models that weigh several members: `ensemble`, `best`, and the base of `auto`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -84,10 +84,12 @@ class Weighted(Model):
 
     def describe(self, fit: Fit, panel: Panel) -> Description:
         in_use = self._in_use(fit)
-        parts = tuple(self.nested[index].describe(fit.parts[index], panel) for index in in_use)
-        shares = fit["weight"][0, in_use] / fit["weight"][0].sum()
-        facts = {"weights": ", ".join(f"{share:.2f}" for share in shares)}
-        return Description(self.labels(fit)[0], facts if len(parts) > 1 else {}, {}, parts)
+        parts = [self.nested[index].describe(fit.parts[index], panel) for index in in_use]
+        if len(parts) > 1:
+            shares = (fit["weight"][0, in_use] / fit["weight"][0].sum()).tolist()
+            pairs = zip(parts, shares, strict=True)
+            parts = [replace(part, facts={"weight": share, **part.facts}) for part, share in pairs]
+        return Description(self.labels(fit)[0], parts=tuple(parts))
 
     def _in_use(self, fit: Fit) -> list[int]:
         return np.flatnonzero(fit["weight"].any(axis=0)).tolist() or [0]
@@ -96,7 +98,7 @@ class Weighted(Model):
 def weighted_mean(values: Floats, weight: Floats) -> Floats:
     """Along the first axis, skipping values that are not finite."""
     weight = np.where(np.isfinite(values), weight, 0.0)
-    return ratio((np.where(weight > 0, values, 0.0) * weight).sum(axis=0), weight.sum(axis=0))
+    return (np.where(weight > 0, values, 0.0) * ratio(weight, weight.sum(axis=0))).sum(axis=0)
 
 
 def _drop_failed(fit: Fit) -> Fit:

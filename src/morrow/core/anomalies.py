@@ -25,41 +25,43 @@ SETTLED = 3  # points on each side that show a shift has lasted
 
 @dataclass(frozen=True, eq=False)
 class Anomalies:
-    """One entry per point."""
+    """One entry per point. A shift is given as a jump or as a log ratio, whichever suits."""
 
     wild: Bools
-    shift: Floats  # the jump in level at this point, or zero
-    log_shift: Floats  # the same as a log ratio, for positive series
+    jump: Floats
+    log_ratio: Floats
 
 
 def find_anomalies(panel: Panel) -> Anomalies:
     periods = seasons(panel)
     filled = without_gaps(panel, periods[:, 0])
-    zeros = panel.reduce(np.add, panel.values == 0, 0)
+    zeros, least = panel.reduce(np.add, panel.values == 0, 0), panel.reduce(np.fmin, panel.values)
     judged = (panel.counts >= FEWEST_POINTS) & (zeros <= 0.3 * panel.counts)
-    positive = panel.spread(panel.reduce(np.fmin, panel.values) > 0)
+    eligible = panel.spread(judged) & ~np.isnan(panel.values)
+    positive = panel.spread(least > 0)
     with np.errstate(all="ignore"):
         logs = filled.with_values(np.where(positive, np.log(filled.values), filled.values))
         # Where swings grow with the level, what is odd on one scale is often usual on the other.
-        (wild, shift), (log_wild, log_shift) = (
-            _judge(one, periods[:, 0]) for one in (filled, logs)
-        )
-    eligible = panel.spread(judged) & ~np.isnan(panel.values)
+        wild, jump, noise = _judge(filled, periods[:, 0])
+        log_wild, log_ratio, log_noise = _judge(logs, periods[:, 0])
+        in_ratios = log_noise * np.exp(panel.mean(logs.values)) < noise
     # A last value may begin a new level, so it must also be out of all proportion.
     ends = panel.offsets[1:][panel.lengths > 1] - 1
     pair = np.abs(filled.values[[ends, ends - 1]])
     wild[ends] &= pair.max(axis=0) > OUT_OF_PROPORTION * pair.min(axis=0)
+    # A fall to zero is a stop, not a new level.
+    shifted = _lone(panel, (jump * log_ratio != 0) & eligible & (panel.values != 0), periods)
+    as_ratio = positive & (panel.spread(in_ratios) | (panel.values < -jump / 2))
     wild = _lone(panel, wild & log_wild & eligible, periods)
-    shifted = _lone(panel, (shift != 0) & (log_shift != 0) & eligible, periods)
-    return Anomalies(wild, shift * shifted, log_shift * (shifted & positive))
+    return Anomalies(wild, jump * (shifted & ~as_ratio), log_ratio * (shifted & as_ratio))
 
 
 def wild_values(panel: Panel) -> Bools:
     return find_anomalies(panel).wild
 
 
-def _judge(panel: Panel, period: Ints) -> tuple[Bools, Floats]:
-    """Which points are wild, and the size of each shift."""
+def _judge(panel: Panel, period: Ints) -> tuple[Bools, Floats, Floats]:
+    """Which points are wild, the size of each shift, and each series' typical surprise."""
     steps = lagged_changes(panel, np.ones_like(period))
     usual = np.empty(len(steps))
     for_each_row(usual_steps, panel.lengths * 5e-8, steps, panel.offsets, period, usual)
@@ -68,12 +70,12 @@ def _judge(panel: Panel, period: Ints) -> tuple[Bools, Floats]:
     typical = panel.mean(size)
     for _ in range(3):
         typical = panel.mean(np.where(size <= 4 * panel.spread(typical), size, np.nan))
-    typical = panel.spread(typical + 1e-9 * panel.mean(np.abs(steps)))
+    typical += 1e-9 * panel.mean(np.abs(steps))
     # Beside one other season, both look surprising. The culprit is the one that really moved.
     moved = np.abs(steps) > 0.4 * size
-    at = np.flatnonzero((size > WILD * typical) & moved)
+    at = np.flatnonzero((size > WILD * panel.spread(typical)) & moved)
     rows = np.searchsorted(panel.offsets, at, side="right") - 1
-    position, jump, unit = at - panel.offsets[rows], surprise[at], typical[at]
+    position, jump, unit = at - panel.offsets[rows], surprise[at], typical[rows]
     nearby = panel.window(surprise, position - SETTLED, 2 * SETTLED + 1, rows)
     after, before = nearby[:, SETTLED + 1 :], nearby[:, SETTLED - 1 :: -1]
 
@@ -83,11 +85,12 @@ def _judge(panel: Panel, period: Ints) -> tuple[Bools, Floats]:
     last = (position == panel.lengths[rows] - 1) & (np.abs(jump) > WILD_AT_THE_END * unit)
     wild[at] = calm & (((undone > 0.6) & (undone < 1.6)) | last)
 
+    after = np.column_stack([after[:, 0], np.nan_to_num(after[:, 1:])])  # two new points will do
     paths = np.hstack([np.cumsum(side, axis=1) for side in (before, after)])
     lasting = (np.abs(paths) < 0.45 * np.abs(jump)[:, None]).all(axis=1)
     lasting &= np.abs(jump) > SHIFT * unit
     shift[at] = np.where(lasting, jump, 0.0)
-    return wild, shift
+    return wild, shift, typical
 
 
 def _lone(panel: Panel, marked: Bools, periods: Ints) -> Bools:

@@ -26,6 +26,9 @@ VARIANCE, LOG_LIKELIHOOD, POINTS, PARAMETERS = range(4)  # the columns of `summa
 
 FINE, COARSE = 1e-5, 1e-2  # gains in log-likelihood that are worth an iteration
 ROOT_MARGIN = 1.01
+# Two AR and two MA parameters: white noise, then nearly cancelling roots on either side.
+RESTARTS = ((0.0, 0.0, 0.0, 0.0), (2.0, -1.2, -1.2, -1.0), (-2.0, 0.7, 1.2, 1.0))
+RESTARTED_UP_TO, RESTARTED_POINTS = 7, 500  # larger jobs would pay much for little
 MOST_CANDIDATES = 100
 MOST_COEFFICIENTS = 6  # in a search
 # Hyndman and Khandakar (2008): p, q, P, Q of the first models, and the moves tried from the best.
@@ -73,13 +76,17 @@ def _learn(
         return
     for i in range(coefficient_count(orders)):
         search.point[i] = 0.0
-    if scale > 0 and coefficient_count(lowest) + lowest[CONSTANT] < (
-        coefficient_count(orders) + orders[CONSTANT]
-    ):
-        _choose_orders(regression, search, lowest, orders)
-    else:
+    most, fewest = (
+        coefficient_count(orders) + orders[CONSTANT],
+        coefficient_count(lowest) + lowest[CONSTANT],
+    )
+    if scale == 0:
         for i in range(ORDER_COLUMNS):
             orders[i] = lowest[i]
+    elif fewest < most:
+        _choose_orders(regression, search, lowest, orders)
+    elif orders[MA] and coefficient_count(orders) <= RESTARTED_UP_TO and n <= RESTARTED_POINTS:
+        _choose_start(regression, search, orders)
     skipped = may_have_constant - orders[CONSTANT]
     _maximise(regression, search, orders, skipped, FINE / n if scale > 0 else -1.0)
     constrain(search.trial, orders, regression.process.coefficients)
@@ -117,6 +124,27 @@ def _maximise(
         going = report(search, loss(regression, orders, skipped))
     for i in range(coefficient_count(orders)):
         search.trial[i] = search.point[i]
+
+
+@helper
+def _choose_start(regression: Regression, search: Search, orders: Ints) -> None:
+    """MA terms give the likelihood several peaks. Leave the highest found in `search.point`."""
+    size, n = coefficient_count(orders), regression.state.tally[USED]
+    best_point, least = np.empty(size), math.inf
+    for start in range(len(RESTARTS)):
+        for i in range(size):
+            search.point[i] = 0.0
+        for k in range(min(orders[AR], 2)):
+            search.point[k] = RESTARTS[start][k]
+        for k in range(min(orders[MA], 2)):
+            search.point[orders[AR] + k] = RESTARTS[start][2 + k]
+        _maximise(regression, search, orders, 0, COARSE / n)
+        if start == 0 or search.notes[LOSS] < least - 5 * COARSE / n:
+            least = search.notes[LOSS]
+            for i in range(size):
+                best_point[i] = search.point[i]
+    for i in range(size):
+        search.point[i] = best_point[i]
 
 
 @helper

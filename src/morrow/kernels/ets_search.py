@@ -29,7 +29,7 @@ from morrow.kernels.optimise import LOSS, begin, between, new_search, report
 from morrow.kernels.series import observed_span, snap, typical_step
 
 LOG_LIKELIHOOD, POINTS, PARAMETERS, AICC = range(4)  # the columns of `summary`
-TOLERANCE = 1e-3  # a gain in log-likelihood that is worth an iteration
+FINE, COARSE = 1e-5, 1e-3  # gains in log-likelihood that are worth an iteration
 MARGIN = 1e-4
 REFINED_UP_TO = 24  # longer seasons keep their classical indices as the initial state
 STARTS = (-0.45, -1.0, -1.0, 1.0, 0.0, 0.0)  # alpha 0.3, beta and gamma a tenth of their range
@@ -88,7 +88,7 @@ def learn_ets(
             )
             for i in range(size):
                 search.point[i] = STARTS[i] if i < SEASONS else 0.0
-            begin(search, size, TOLERANCE / n)
+            begin(search, size, (FINE if len(candidates) == 1 else COARSE) / n)
             going = True
             while going:
                 _build(search.trial, size, form, guess, given, model)

@@ -106,6 +106,12 @@ def find_seasons(first: int, stop: int, values: Floats, offsets: Ints, found: In
             least = of_changes if 0 < of_changes < of_levels else of_levels
             variance[period] = least + (1e-12 * size) ** 2  # rounding error is no pattern
         best = _best_multiple(variance, 1, longest, n)
+        for period in range(2, best // 2 + 1):  # a multiple of the season fits as well as it does
+            if best % period == 0 and _gain(variance, best, period, n) == 0 < _gain(
+                variance, period, 1, n
+            ):
+                best = period
+                break
         short = best
         if best > SPLIT_ABOVE:
             enough = 0.5 * _gain(variance, best, 1, n)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morrow.core.arrays import Floats, Ints, mean_of_known
+from morrow.core.arrays import Floats, Ints, mean_of_known, ratio
 from morrow.core.fit import Fit, Status, status_where
 from morrow.core.forecast import Forecast
 from morrow.core.model import Description, Model, Task
@@ -19,7 +19,10 @@ MOST_WINDOWS = 40_000
 MOST_CELLS = 12_000_000
 HORIZONS_BACK = 6  # training origins lie within this many horizons of the end
 MOST_PREDICTED = 24  # of the points fed in at once, only the last get a one-step prediction
-K = dict(L=2.5, back=6, clip=8, smape=0.5, aug=0.0, flip=0.0, drop=0.0)
+# Short series share so few dates that a network would learn those dates by heart, so their windows
+# are varied: raised to a power near 1, and cut short.
+VARIED_UP_TO, POWER_SPREAD, CUT_SHORT = 250, 0.4, 0.7
+HEAVIEST = 8.0  # no point weighs more than this in the loss
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class PanelNet(Model):
     """Residual networks trained across all series on scaled windows, and averaged."""
 
     name = "panelnet"
-    networks: int = 4
+    networks: int = 3
     units: int = 128
     updates: int = 600
 
@@ -117,52 +120,34 @@ def _shape(panel: Panel, horizon: int) -> tuple[int, int, int]:
     periods = usual[(usual <= LONGEST_SEASON) & (2 * usual <= np.median(panel.counts))]
     period, longest = (int(periods.min()), int(periods.max())) if len(periods) else (1, 1)
     steps = int(np.clip(horizon, 4, LONGEST_STEPS))
-    return max(int(K["L"] * steps), 2 * period + 2, longest + 2 * period, 12), steps, period
+    return max(3 * steps // 2, 2 * period + 2, longest + 2 * period, 12), steps, period
 
 
 def _examples(
     panel: Panel, lags: int, steps: int, period: int, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, ...]:
     """Inputs, targets and loss weights, drawn evenly over series and recent origins."""
     count = min(MOST_WINDOWS, MOST_CELLS // (2 * lags))
     rows: Ints = random.integers(len(panel), size=count)
     first, stop = (edge[rows] for edge in panel.observed_span())
-    reach = np.clip(stop - first - max(3, period + 1), 1, max(K["back"] * steps, 2 * lags))
-    cuts = stop - 1 - random.integers(reach)
-    both = panel.window(panel.values, cuts - lags, lags + steps, rows)
-    size = np.ones((count, 1))
-    if K["drop"]:
-        both[
-            np.arange(lags + steps)
-            < (random.random((count, 1)) < K["drop"])
-            * random.integers(max(lags - 2 * period - 2, 1), size=(count, 1))
-        ] = np.nan
-    if K["aug"]:
-        size = np.exp(random.normal(0, K["aug"], (count, 1)))
-        u = both[:, [lags - 1]]
-        both = u * (both / u) ** size
+    reach = np.clip(stop - first - max(3, period + 1), 1, max(HORIZONS_BACK * steps, 2 * lags))
+    both = panel.window(panel.values, stop - 1 - random.integers(reach) - lags, lags + steps, rows)
+    usual_error = panel.mean(np.abs(lagged_changes(panel, np.full(len(panel), period))))[rows, None]
+    if np.median(panel.counts) <= VARIED_UP_TO:
+        positive = ~(both <= 0).any(axis=1, keepdims=True) & (both[:, [lags - 1]] > 0)
+        power = np.where(positive, np.exp(random.normal(0, POWER_SPREAD, (count, 1))), 1.0)
+        pivot = np.where(positive, both[:, [lags - 1]], 1.0)
+        both, usual_error = pivot * (both / pivot) ** power, usual_error * power
+        blanked = random.integers(max(lags - 2 * period - 2, 1), size=(count, 1))
+        both[np.arange(lags + steps) < blanked * (random.random((count, 1)) < CUT_SHORT)] = np.nan
     inputs, base, scale = encode(both[:, :lags], period, steps)
-    actual = both[:, lags:]
-    targets = (actual - base) / scale[:, None]
-    if K["flip"]:
-        sign = np.where(random.random((count, 1)) < K["flip"], -1, 1)
-        inputs[:, :-4] *= sign
-        targets *= sign
-        inputs[:, -4:-3] = sign < 0
-    # Weighted so that the loss is half MASE and half sMAPE.
-    usual_error = panel.mean(np.abs(lagged_changes(panel, np.full(len(panel), period))))
-    with np.errstate(all="ignore"):
-        halves = [
-            scale[:, None] / one
-            for one in (usual_error[rows, None] * size, abs(actual) + abs(base))
-        ]
-        halves = [np.where(np.isfinite(half + targets), half, np.nan) for half in halves]
-        weights = sum(
-            np.nan_to_num(half / mean_of_known(half)) * w
-            for half, w in zip(halves, (1 - K["smape"], K["smape"]))
-        )
-    arrays = (inputs, np.nan_to_num(targets).clip(-100, 100), np.minimum(weights, K["clip"]))
-    return tuple(array.astype(np.float32) for array in arrays)  # type: ignore[return-value]
+    actual, scale = both[:, lags:], scale[:, None]
+    targets, weights = (actual - base) / scale, np.zeros(actual.shape)
+    for divisor in (usual_error, np.abs(actual) + np.abs(base)):  # half MASE, half sMAPE
+        half = np.where(np.isfinite(targets), ratio(scale, divisor), np.nan)
+        weights += np.nan_to_num(half / mean_of_known(half)) / 2
+    arrays = (inputs, np.nan_to_num(targets).clip(-100, 100), np.minimum(weights, HEAVIEST))
+    return tuple(array.astype(np.float32) for array in arrays)
 
 
 def _predict(fit: Fit, windows: Floats) -> tuple[Floats, Floats]:

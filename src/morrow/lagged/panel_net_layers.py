@@ -8,7 +8,7 @@ import numpy as np
 from morrow.core.arrays import Floats, mean_of_known
 
 BLOCKS = 2
-E = dict(c=0.7, rel=0.25)
+REPEATING = 0.5  # seasonal changes below this share of step changes make a window seasonal
 
 
 def encode(windows: Floats, period: int, steps: int) -> tuple[np.ndarray, Floats, Floats]:
@@ -28,19 +28,17 @@ def encode(windows: Floats, period: int, steps: int) -> tuple[np.ndarray, Floats
     step_size, season_size = (mean_of_known(np.abs(one), 1) for one in (by_step, by_season))
     least = np.maximum(1e-4 * np.nan_to_num(np.fmin(level, 100 * step_size)), 1e-300)
     swing = 0.5 * (step_size + np.where(np.isnan(season_size), step_size, season_size)) + least
-    seasonal = (season_size < E["c"] * step_size)[:, None]
+    seasonal = (season_size < REPEATING * step_size)[:, None]
     scale = np.where(seasonal[:, 0], season_size + least, swing)
     last_season = carried[:, lags - period + np.arange(steps) % period]
     base = np.where(seasonal & ~np.isnan(last_season), last_season, last)
     changes = np.where(seasonal, by_season / scale[:, None], by_step / (step_size + least)[:, None])
     with np.errstate(all="ignore"):
         noisiness = np.log(scale / level).clip(-9, 2) + 2
-    inputs = np.empty((count, 2 * lags + 4), dtype=np.float32)
+    inputs = np.empty((count, 2 * lags + 3), dtype=np.float32)
     inputs[:, :lags] = ((windows - last) / swing[:, None]).clip(-50, 50)
     inputs[:, lags : 2 * lags] = 0.5 * changes.clip(-5, 5)
-    inputs[:, 2 * lags :] = np.column_stack(
-        [0 * level, known.mean(axis=1), E["rel"] * noisiness, seasonal]
-    )
+    inputs[:, 2 * lags :] = np.column_stack([known.mean(axis=1), noisiness / 4, seasonal])
     inputs[np.isnan(inputs)] = 0.0
     return inputs, base, scale
 

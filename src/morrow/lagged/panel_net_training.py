@@ -15,7 +15,7 @@ from morrow.lagged.panel_net_layers import forward
 
 BATCH = 256
 BLOCK = 50  # updates per compiled call
-T = dict(lr=3e-3, wd=0.01)
+LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.01
 Weights = dict[str, np.ndarray]
 
 _ADAM = optax.scale_by_adam()
@@ -30,7 +30,9 @@ def train(
     """AdamW on the weighted absolute error, with a short warm-up and a cosine decay."""
     blocks = -(-updates // BLOCK)
     done = np.linspace(0, 1, blocks * BLOCK + 1)[1:].reshape(blocks, BLOCK)
-    rates = T["lr"] * np.minimum(done * 20, 0.51 + 0.49 * np.cos(np.pi * done)).astype(np.float32)
+    rates = LEARNING_RATE * np.minimum(done * 20, 0.51 + 0.49 * np.cos(np.pi * done)).astype(
+        np.float32
+    )
     draws = random.integers(len(examples[0]), size=(len(starts), blocks, BLOCK, BATCH))
     step = _block_of_updates(tuple(examples[0].shape[1:]), starts[0]["out"].shape)
 
@@ -42,9 +44,7 @@ def train(
             with borrowed_device(threads=1) as device:
                 for rate, rows in zip(rates, draws[number], strict=True):
                     stop_if_abandoned()
-                    state = device.run(
-                        step, state, rate, np.float32(T["wd"]), *(array[rows] for array in examples)
-                    )
+                    state = device.run(step, state, rate, *(array[rows] for array in examples))
                     advance()
             return {name: np.array(array) for name, array in state[0].items()}
 
@@ -58,11 +58,13 @@ def _block_of_updates(*shapes: tuple[int, ...]) -> Any:
     def loss(weights: Any, inputs: Any, targets: Any, importance: Any) -> Any:
         return (jnp.abs(forward(weights, inputs) - targets) * importance).mean()
 
-    def block(state: Any, rates: Any, wd: Any, *batches: Any) -> Any:
+    def block(state: Any, rates: Any, *batches: Any) -> Any:
         def update(state: Any, batch: Any) -> tuple[Any, None]:
             (weights, moments), (rate, *example) = state, batch
             steps, moments = _ADAM.update(jax.grad(loss)(weights, *example), moments)
-            weights = jax.tree.map(lambda w, step: w - rate * (step + wd * w), weights, steps)
+            weights = jax.tree.map(
+                lambda w, step: w - rate * (step + WEIGHT_DECAY * w), weights, steps
+            )
             return (weights, moments), None
 
         return jax.lax.scan(update, state, (rates, *batches))[0]

@@ -14,6 +14,7 @@ from morrow.models.baselines import Drift, Mean, Naive, SeasonalNaive
 from morrow.models.chronos import Chronos
 from morrow.models.croston import Croston
 from morrow.models.ets import Ets
+from morrow.models.lgt import Lgt
 from morrow.models.mstl import Mstl
 from morrow.models.theta import Theta
 from morrow.transforms.deseason import Deseason
@@ -39,6 +40,7 @@ EXAMPLES: dict[type[Settings], str] = {
     Mlp: 'mlp(lags=12, strategy="direct", pooled=True, epochs=10)',
     Ets: "ets",
     Theta: "theta",
+    Lgt: "deseason | lgt",
     Mstl: "mstl",
     Croston: 'croston("sba")',
     PanelNet: "panelnet(networks=1, units=16, updates=50)",

@@ -39,16 +39,13 @@ class Robust(Editing):
 
     def learn(self, panel: Panel) -> Fit:
         found, zeros = find_anomalies(panel), np.zeros(len(panel), dtype=np.int64)
-        shifted = found.shift != 0
-        # A fall by addition could take earlier values below zero, so positive series use ratios.
-        log_ratio = found.log_shift[shifted]
-        jump = np.where(log_ratio != 0, 0.0, found.shift[shifted])
+        shifted = (found.jump != 0) | (found.log_ratio != 0)
         return Fit(
             {
                 "wild": _by_series(panel, found.wild, panel.positions[found.wild]),
                 "shift_at": _by_series(panel, shifted, panel.positions[shifted]),
-                "jump": _by_series(panel, shifted, jump),
-                "log_ratio": _by_series(panel, shifted, log_ratio),
+                "jump": _by_series(panel, shifted, found.jump[shifted]),
+                "log_ratio": _by_series(panel, shifted, found.log_ratio[shifted]),
                 "clock": zeros,
                 "status": zeros,
             }
