@@ -32,7 +32,7 @@ SHARPNESS, SHARPNESS_WITH_MANY_ERRORS = 0.7, 5.0
 NEGLIGIBLE = 0.02
 TRIM = 0.15  # the share of the weight dropped on each side, so that no one member runs away
 # Members' own intervals are too narrow by about this factor, which counts as TRUST errors.
-USUAL_STRETCH, TRUST = 1.25, 10.0
+USUAL_STRETCH, TRUST = 1.2, 10.0
 DISAGREEMENT, TAIL_FREEDOM = 1.5, 5.0
 _TRIAL = "trial_"
 _TRIAL_NETWORK = PanelNet(networks=1)
@@ -194,7 +194,7 @@ def _panel_stretch(scaled: Floats) -> Floats:
 
 def _combined(points: Floats, deviations: Floats, weight: Floats) -> tuple[Floats, Floats]:
     """The blend's forecast, and a deviation that also counts the members' disagreement."""
-    used = weight.reshape(len(weight), -1).any(axis=1)
+    used = weight.reshape(len(weight), -1).sum(axis=1) > 0
     local = np.flatnonzero(used[:NETWORK])
     point = _trimmed_mean(points[local], weight[local])
     if used[NETWORK]:

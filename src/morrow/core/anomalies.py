@@ -97,7 +97,7 @@ def _lone(panel: Panel, marked: Bools, periods: Ints) -> Bools:
     """Unmark what comes back a season later, such as a yearly holiday in daily data."""
     at = np.flatnonzero(marked)
     rows = np.searchsorted(panel.offsets, at, side="right") - 1
-    position, flags = at - panel.offsets[rows], marked * 1.0
+    position, flags = at - panel.offsets[rows], marked.astype(np.float64)
     keep = (np.bincount(rows, minlength=len(panel)) <= 2 + panel.counts // POINTS_PER_ANOMALY)[rows]
     for period in periods[rows].T:
         slack = np.abs(np.arange(-2, 3)) <= (period > 50)[:, None] * 2

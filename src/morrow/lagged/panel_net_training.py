@@ -40,7 +40,7 @@ def train(
 
         def train_one(number: int) -> Weights:
             zeros = jax.tree.map(np.zeros_like, starts[number])
-            state = starts[number], optax.ScaleByAdamState(np.int32(0), zeros, zeros)  # type: ignore[arg-type]
+            state = starts[number], optax.ScaleByAdamState(np.int32(0), zeros, zeros)
             with borrowed_device(threads=1) as device:
                 for rate, rows in zip(rates, draws[number], strict=True):
                     stop_if_abandoned()

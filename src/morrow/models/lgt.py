@@ -56,8 +56,8 @@ class Lgt(Model):
         return fit.updated(models=models), predictions * unit
 
     def project(self, fit: Fit, future: Floats) -> Forecast:
-        ahead = np.full(future.shape[:2], np.nan)
-        gaps = Panel.from_lengths(np.full(len(fit), ahead.shape[1]))
+        ahead = np.full((len(fit), future.shape[1]), np.nan)
+        gaps = Panel.from_lengths(np.full(len(fit), future.shape[1]))
         point = self.advance(fit, gaps)[1].reshape(ahead.shape)
         shock = np.sqrt(fit["noise"] * point[:, 0])
         ahead[:, 0] = point[:, 0] + shock

@@ -33,7 +33,7 @@ class Editing(Transform):
 
 @dataclass(frozen=True)
 class Robust(Editing):
-    """Treat lone wild values as gaps, and move the history before a level shift to the new level."""
+    """Treat lone wild values as gaps, and bring the history before a shift to the new level."""
 
     name = "robust"
 
