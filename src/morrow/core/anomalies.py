@@ -28,6 +28,7 @@ class Anomalies:
     """One entry per point. A shift is given as a jump or as a log ratio, whichever suits."""
 
     wild: Bools
+    expected: Floats  # what a wild value's neighbours and season point to
     jump: Floats
     log_ratio: Floats
 
@@ -42,9 +43,11 @@ def find_anomalies(panel: Panel) -> Anomalies:
     with np.errstate(all="ignore"):
         logs = filled.with_values(np.where(positive, np.log(filled.values), filled.values))
         # Where swings grow with the level, what is odd on one scale is often usual on the other.
-        wild, jump, noise = _judge(filled, periods[:, 0])
-        log_wild, log_ratio, log_noise = _judge(logs, periods[:, 0])
+        excess, jump, noise = _judge(filled, periods[:, 0])
+        log_excess, log_ratio, log_noise = _judge(logs, periods[:, 0])
         in_ratios = log_noise * np.exp(panel.mean(logs.values)) < noise
+        expected = np.where(positive, np.exp(logs.values - log_excess), filled.values - excess)
+    wild = (excess != 0) & (log_excess != 0) & eligible
     # A last value may begin a new level, so it must also be out of all proportion.
     ends = panel.offsets[1:][panel.lengths > 1] - 1
     pair = np.abs(filled.values[[ends, ends - 1]])
@@ -52,16 +55,16 @@ def find_anomalies(panel: Panel) -> Anomalies:
     # A fall to zero is a stop, not a new level.
     shifted = _lone(panel, (jump * log_ratio != 0) & eligible & (panel.values != 0), periods)
     as_ratio = positive & (panel.spread(in_ratios) | (panel.values < -jump / 2))
-    wild = _lone(panel, wild & log_wild & eligible, periods)
-    return Anomalies(wild, jump * (shifted & ~as_ratio), log_ratio * (shifted & as_ratio))
+    jump, log_ratio = jump * (shifted & ~as_ratio), log_ratio * (shifted & as_ratio)
+    return Anomalies(_lone(panel, wild, periods), expected, jump, log_ratio)
 
 
 def wild_values(panel: Panel) -> Bools:
     return find_anomalies(panel).wild
 
 
-def _judge(panel: Panel, period: Ints) -> tuple[Bools, Floats, Floats]:
-    """Which points are wild, the size of each shift, and each series' typical surprise."""
+def _judge(panel: Panel, period: Ints) -> tuple[Floats, Floats, Floats]:
+    """The size of each wild value and each shift (else zero), and each series' typical surprise."""
     steps = lagged_changes(panel, np.ones_like(period))
     usual = np.empty(len(steps))
     for_each_row(usual_steps, panel.lengths * 5e-8, steps, panel.offsets, period, usual)
@@ -79,18 +82,19 @@ def _judge(panel: Panel, period: Ints) -> tuple[Bools, Floats, Floats]:
     nearby = panel.window(surprise, position - SETTLED, 2 * SETTLED + 1, rows)
     after, before = nearby[:, SETTLED + 1 :], nearby[:, SETTLED - 1 :: -1]
 
-    wild, shift = np.zeros(len(steps), dtype=bool), np.zeros(len(steps))
+    excess, shift = np.zeros((2, len(steps)))
     undone = ratio(-after[:, 0], jump)
     calm = ~(np.abs(before[:, 0]) > 0.5 * np.abs(jump))
     last = (position == panel.lengths[rows] - 1) & (np.abs(jump) > WILD_AT_THE_END * unit)
-    wild[at] = calm & (((undone > 0.6) & (undone < 1.6)) | last)
+    wild = calm & (((undone > 0.6) & (undone < 1.6)) | last)
+    excess[at] = np.where(wild, jump * (1 + np.nan_to_num(undone, nan=1.0)) / 2, 0.0)
 
     after = np.column_stack([after[:, 0], np.nan_to_num(after[:, 1:])])  # two new points will do
     paths = np.hstack([np.cumsum(side, axis=1) for side in (before, after)])
     lasting = (np.abs(paths) < 0.45 * np.abs(jump)[:, None]).all(axis=1)
     lasting &= np.abs(jump) > SHIFT * unit
     shift[at] = np.where(lasting, jump, 0.0)
-    return wild, shift, typical
+    return excess, shift, typical
 
 
 def _lone(panel: Panel, marked: Bools, periods: Ints) -> Bools:

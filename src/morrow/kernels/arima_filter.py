@@ -77,7 +77,7 @@ def chandrasekhar(data: Floats, first: int, process: Process, size: int, state: 
                 state.products[column * columns + other] += weighted * errors[other]
             for i in range(size):
                 mean[at + i] = mean[at + i + 1] + ar[i] * predicted + gain[i] * weighted
-        if any_above(variance, 1.0 + 1e-13):  # until the steady state
+        if any_above(variance, 1.0 + 1e-9):  # until the steady state
             determinant *= variance
             if any_above(determinant, 1e150):
                 log_determinant, determinant = log_determinant + logarithm(determinant), splat(1.0)

@@ -33,7 +33,7 @@ class Editing(Transform):
 
 @dataclass(frozen=True)
 class Robust(Editing):
-    """Treat lone wild values as gaps, and bring the history before a shift to the new level."""
+    """Replace lone wild values, and bring the history before a shift to the new level."""
 
     name = "robust"
 
@@ -43,6 +43,7 @@ class Robust(Editing):
         return Fit(
             {
                 "wild": _by_series(panel, found.wild, panel.positions[found.wild]),
+                "expected": _by_series(panel, found.wild, found.expected[found.wild]),
                 "shift_at": _by_series(panel, shifted, panel.positions[shifted]),
                 "jump": _by_series(panel, shifted, found.jump[shifted]),
                 "log_ratio": _by_series(panel, shifted, found.log_ratio[shifted]),
@@ -53,13 +54,13 @@ class Robust(Editing):
 
     def apply(self, fit: Fit, panel: Panel) -> Panel:
         factor, jump = _to_present_level(fit, panel)
-        values = panel.values * factor + jump
+        values = panel.values.copy()
         ahead = fit["wild"] - fit["clock"][:, None]
         rows, slots = np.nonzero(
             (fit["wild"] > 0) & (ahead >= 0) & (ahead < panel.lengths[:, None])
         )
-        values[panel.offsets[rows] + ahead[rows, slots]] = np.nan
-        return panel.with_values(values)
+        values[panel.offsets[rows] + ahead[rows, slots]] = fit["expected"][rows, slots]
+        return panel.with_values(values * factor + jump)
 
     def absorb(self, fit: Fit, panel: Panel, predictions: Floats) -> tuple[Fit, Floats]:
         factor, jump = _to_present_level(fit, panel)
