@@ -68,6 +68,10 @@ TABLES = {
         {"exog": ["price", "offer"], "holidays": "US", "model": "linear"},
     ),
     "orders": (orders(), {"id": "shop", "aggregate": "sum", "freq": "weekly"}),
+    "counts without zeros": (
+        orders().group_by("shop", "day", maintain_order=True).len("sold"),
+        {"id": "shop"},
+    ),
     "pooled": (FRAME, {"model": "linear(pooled=True)"}),
 }
 

@@ -11,6 +11,7 @@ import polars as pl
 from morrow.api.fitting import Fitted
 from morrow.api.presenting import row_of
 from morrow.api.table import Table
+from morrow.core.errors import InputError
 from morrow.core.model import Description
 from morrow.io.text import counted
 from morrow.store import open_saved
@@ -46,7 +47,7 @@ def inspect_saved(path: str | os.PathLike[str], series: Sequence[str]) -> Inspec
         forms: Counter[str] = Counter()
         found, fed = {}, 0
         for block in saved.blocks():
-            with saved.blamed():
+            with saved.blamed(InputError):
                 forms.update(block.model.labels(block.learned))
                 for name in block.dataset.ids.filter(block.dataset.ids.is_in(wanted)):
                     found[name] = Fitted.of(block).describe(name)

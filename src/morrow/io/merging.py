@@ -1,5 +1,6 @@
 """Lay rows out on their grid, one slot per series and step, and settle rows that share a slot."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,15 +62,25 @@ def lay_out(rows: Rows, end: int | None = None) -> Slots:
 
 def omits_zeros(rows: Rows, slots: Slots) -> bool:
     """Whether these are counts whose zeros have no rows: none is 0, and gaps lie beside the 1s."""
+    has_gaps = len(slots.columns[0]) > len(rows.steps)
+    return has_gaps and mostly_ones(counts_after_gaps(rows, slots))
+
+
+def counts_after_gaps(rows: Rows, slots: Slots) -> Counter[float] | None:
+    """How often each value follows a gap. None unless the values are counts from 1 up."""
     layout, values = rows.layout, slots.columns[0]
-    if layout.aggregate or len(layout.target) > 1 or len(values) <= len(rows.steps):
-        return False
+    if layout.aggregate or len(layout.target) > 1 or not layout.grid.dated:
+        return None
     given = rows.columns[0][~np.isnan(rows.columns[0])]
-    if not layout.grid.dated or (given < 1).any() or (given % 1).any():
-        return False
+    if (given < 1).any() or (given % 1).any():
+        return None
     after_gaps = values[1:][np.isnan(values[:-1]) & ~np.isnan(values[1:])]
     counts, times = np.unique(after_gaps, return_counts=True)
-    return bool(len(counts) > 1 and counts[0] == 1 and times[0] == times.max() >= _ONES_AS_PROOF)
+    return Counter(dict(zip(counts.tolist(), times.tolist(), strict=True)))
+
+
+def mostly_ones(times: Counter[float] | None) -> bool:
+    return bool(times and len(times) > 1 and times[1] == max(times.values()) >= _ONES_AS_PROOF)
 
 
 def _in_turn(rows: Rows) -> bool:

@@ -20,6 +20,10 @@ from morrow.io.table import Table
 from morrow.io.text import counted, listed, plain, quoted
 
 _NO_OPTIONS = Reading()
+TOOK_AS_ZERO = (
+    "Took periods without a row as zero, since these counts go down to 1 but never to 0. "
+    "To keep them as gaps, use --aggregate last."
+)
 
 
 def read(data: Any, reading: Reading = _NO_OPTIONS, like: Layout | None = None) -> Dataset:
@@ -33,10 +37,7 @@ def read(data: Any, reading: Reading = _NO_OPTIONS, like: Layout | None = None) 
     if like is None and omits_zeros(rows, slots):
         rows = replace(rows, layout=replace(rows.layout, omits_zeros=True))
         slots = lay_out(rows)
-        rows.table.notes.append(
-            "Took periods without a row as zero, since these counts go down to 1 but never to 0. "
-            "To keep them as gaps, use --aggregate last."
-        )
+        rows.table.notes.append(TOOK_AS_ZERO)
     dataset = _assembled(rows, slots)
     if like is None:
         dataset = replace(dataset, layout=replace(dataset.layout, many=len(dataset) > 1))

@@ -1,6 +1,7 @@
 """Reading a long table a few series at a time, with the result that reading it whole gives."""
 
 import os
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
@@ -15,10 +16,11 @@ from morrow.core.progress import progress
 from morrow.io.blocks import Blocks, Errand, Runner, collected
 from morrow.io.dataset import Dataset, keys_of
 from morrow.io.layout import Layout
-from morrow.io.merging import lay_out
+from morrow.io.merging import counts_after_gaps, lay_out, mostly_ones
 from morrow.io.options import Reading
 from morrow.io.outline import HollowPanel, Outline
 from morrow.io.reader import (
+    TOOK_AS_ZERO,
     between,
     gaps_in,
     ids_of,
@@ -55,6 +57,9 @@ def shelve(blocks: Blocks, reading: Reading, run: Runner, fetch_with: Runner) ->
     notebook = Table(pl.DataFrame(), blocks.source, notes=found[1])
     census = shelf.census(run)
     notebook.notes += census.notes[:MOST_NOTES]
+    if mostly_ones(census.after_gaps):
+        shelf.layout = replace(shelf.layout, omits_zeros=True)
+        notebook.notes.append(TOOK_AS_ZERO)
     kept, first, stop = settle_range(
         notebook, shelf.layout, census.ids, census.first, census.stop, census.stamps
     )
@@ -75,7 +80,7 @@ def shelve(blocks: Blocks, reading: Reading, run: Runner, fetch_with: Runner) ->
 
     lengths = stop - first
     gaps = lengths - census.counts[kept]
-    if gaps.any() and not layout.aggregate:
+    if gaps.any() and not (layout.aggregate or layout.omits_zeros):
         row = np.flatnonzero(gaps)[:1]
         first_gap = gaps_in(fetch(row).panel, stop[row])[2]
         note_gaps(notebook, layout, int(lengths.sum()), int(gaps.sum()), first_gap)
@@ -98,12 +103,14 @@ class _Census:
     counts: Ints
     stamps: Ints | None
     notes: list[str]
+    after_gaps: Counter[float] | None
 
     @classmethod
     def of(cls, rows: Rows) -> "_Census":
-        whole, starts = whole_panel(rows.layout, lay_out(rows))
-        first, stop = observed_steps(whole, starts)
-        return cls(ids_of(rows), first, stop, whole.counts, merged_stamps(rows), rows.table.notes)
+        slots = lay_out(rows)
+        whole, starts = whole_panel(rows.layout, slots)
+        extent = (*observed_steps(whole, starts), whole.counts, merged_stamps(rows))
+        return cls(ids_of(rows), *extent, rows.table.notes, counts_after_gaps(rows, slots))
 
     @classmethod
     def join(cls, pieces: list["_Census"]) -> "_Census":
@@ -114,7 +121,10 @@ class _Census:
         stamps = [piece.stamps for piece in pieces if piece.stamps is not None]
         notes = list(dict.fromkeys(note for piece in pieces for note in piece.notes))
         ids = pl.concat([piece.ids for piece in pieces], rechunk=True)
-        return cls(ids, first, stop, counts, reduce(np.union1d, stamps) if stamps else None, notes)
+        tallies = [piece.after_gaps for piece in pieces if piece.after_gaps is not None]
+        after_gaps = reduce(Counter.__iadd__, tallies) if len(tallies) == len(pieces) else None
+        all_stamps = reduce(np.union1d, stamps) if stamps else None
+        return cls(ids, first, stop, counts, all_stamps, notes, after_gaps)
 
 
 class _Shelf:

@@ -35,6 +35,7 @@ from morrow.store.format import (
 from morrow.store.snapshot import Snapshot, nodes
 
 LARGEST_LOAD = 16 * 2**30  # unpacked, of a model held in memory at once
+TRIED = 16  # entities of each block
 LONGEST_HORIZON = 100_000
 
 
@@ -108,11 +109,13 @@ class SavedModel:
 
     def tried(self, block: Snapshot) -> Snapshot:
         """Verifying keeps the kernels safe; a trial step finds what else an edit has broken."""
-        with self.blamed(), np.errstate(all="ignore"):
-            step = block.dataset.panel.cut(0, 1)
+        # A model may refuse for reasons of its own, such as a missing extra.
+        with self.blamed(InputError), np.errstate(all="ignore"):
+            rows = np.arange(min(len(block.dataset), TRIED * self.manifest.targets))
+            step = block.dataset.panel.cut(0, 1, rows)
             future = np.zeros((len(step), 2, step.known.shape[1]))
             for fit in (block.learned, block.initial):
-                moved = self.model.advance(fit, step)[0]
+                moved = self.model.advance(fit.take(rows), step)[0]
                 bounds = self.model.project(moved, future).quantiles(np.array([0.9]))
                 if bounds.shape != (len(self.model.labels(moved)), 2, 1):
                     raise Unsound("forecast")
