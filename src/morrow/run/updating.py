@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from morrow.core.arrays import Bools, Ints
+from morrow.core.arrays import Bools, Floats, Ints
 from morrow.core.errors import InputError
 from morrow.core.fit import Fit, Status
-from morrow.core.model import Task
+from morrow.core.model import Model, Task
 from morrow.core.pooling import CHUNK_POINTS
 from morrow.core.threads import in_parallel
+from morrow.core.transform import Pipeline
 from morrow.io import Dataset
 from morrow.io.later import LaterRows
 from morrow.io.outline import join_datasets
@@ -22,8 +23,10 @@ from morrow.run.hindsight import Hindsight
 from morrow.run.history import Merged, merge, place_untimed, without_history
 from morrow.run.workers import Workers
 from morrow.store import Snapshot
+from morrow.transforms.robust import Robust
 
 LONGEST_SILENCE = 100  # steps without a row, or the history's length if that is more
+STARTLING = 6.0  # deviations of the one-step forecast
 
 
 class Update:
@@ -45,6 +48,7 @@ class Update:
         self.hindsight = Hindsight()
         self.differs = refit
         self.points = self.gaps = self.filled = self.changes = 0
+        self.startled: list[str] = []
 
     def apply(self, blocks: Iterable[Snapshot], workers: Workers) -> Iterator[Snapshot]:
         histories, row = [], 0
@@ -56,7 +60,7 @@ class Update:
             if self.refit:
                 histories.append(merged.dataset)
             else:
-                yield _advanced(block, merged)
+                yield self._reconsidered(block, *_advanced(block, merged))
         if len(self.newcomers):
             empty = without_history(block.dataset, self.later, self.newcomers)
             histories.append(self._merged(empty, self.newcomers).dataset)
@@ -64,6 +68,28 @@ class Update:
             task = block.task if self.refit else _borrowing(block)
             parts = fit_chunks(join_datasets(histories), block.model, task, workers, self.refit)
             yield from (replace(part, task=block.task) for part in parts)
+
+    def _reconsidered(self, old: Snapshot, new: Snapshot, errors: Floats) -> Snapshot:
+        """Wild values and level shifts are found only in training, so train on any that come."""
+        if not _is_robust(old.model):
+            return new
+        panel = new.dataset.panel
+        with np.errstate(all="ignore"):
+            future = np.nan_to_num(panel.window(panel.known, old.dataset.panel.lengths, 1))
+            usual = old.model.project(old.learned, future).deviation[:, 0]
+            rounding = 1e-9 * panel.mean(np.abs(panel.values))
+            startled = _whole_entities(errors > STARTLING * usual + rounding, panel.targets)
+            if not len(rows := np.flatnonzero(startled)):
+                return new
+            initial = old.model.learn(panel.take(rows), _borrowing(old))
+            learned = old.model.advance(initial, panel.take(rows))[0]
+        self.startled += new.dataset.ids.gather(rows).to_list()
+        return replace(
+            new,
+            learned=_spliced(new.learned, rows, learned),
+            initial=_spliced(new.initial, rows, initial),
+            trained=np.where(startled, panel.lengths, new.trained),
+        )
 
     def _merged(self, old: Dataset, match: Ints) -> Merged:
         later = self.later if self.layout.time else place_untimed(old, self.later, match)
@@ -119,13 +145,19 @@ class Update:
         if len(self.newcomers):
             names = listed(map(quoted, self.later.ids.gather(self.newcomers)), 3)
             lines.append(f"Added {len(self.newcomers):,} new series: {names}.")
+        if self.startled:
+            names = listed(map(quoted, self.startled), 3)
+            lines.append(f"Estimated {names} again, after a value far from its forecast.")
         if self.refit:
             lines.append("Estimated the model again on the whole history.")
         return lines + self.hindsight.verdict()
 
 
-def _advanced(old: Snapshot, merged: Merged) -> Snapshot:
-    """Feed in the new points. Only a series with a filled gap goes back to its start."""
+def _advanced(old: Snapshot, merged: Merged) -> tuple[Snapshot, Floats]:
+    """Feed in the new points. Only a series with a filled gap goes back to its start.
+
+    Also gives each series' largest one-step error on points that it was not trained on.
+    """
     dataset, model, targets = merged.dataset, old.model, merged.dataset.panel.targets
     panel, trained = dataset.panel, old.trained
     # One that was too short for the model gets another try, as a new series would.
@@ -142,8 +174,17 @@ def _advanced(old: Snapshot, merged: Merged) -> Snapshot:
     state = _spliced(old.learned, rows, initial.take(rows)) if len(rows) else old.learned
     fed = panel.cut(np.where(replayed, 0, panel.lengths - merged.added), panel.lengths)
     chunks = list(fed.chunks(CHUNK_POINTS))
-    fits = in_parallel(lambda some: model.advance(state.take(some), fed.take(some))[0], chunks)
-    return Snapshot(dataset, model, old.task, Fit.join(fits), initial, trained)
+    moves = in_parallel(lambda some: model.advance(state.take(some), fed.take(some)), chunks)
+    fits, predictions = zip(*moves, strict=True)
+    unseen = fed.positions >= fed.spread(trained - panel.lengths + fed.lengths)
+    errors = np.where(unseen, np.abs(fed.values - np.concatenate(predictions)), np.nan)
+    moved = Snapshot(dataset, model, old.task, Fit.join(fits), initial, trained)
+    return moved, fed.reduce(np.fmax, errors)
+
+
+def _is_robust(model: Model) -> bool:
+    own = isinstance(model, Pipeline) and isinstance(model.transform, Robust)
+    return own or any(map(_is_robust, model.nested))
 
 
 def _borrowing(old: Snapshot) -> Task:
