@@ -14,7 +14,7 @@ SALES = pl.read_csv(EXAMPLES / "products.csv")
 
 
 def last_values(frame, **options):
-    data = read(frame, Reading.of(target="Units", **options))
+    data = read(frame, Reading.of(**options))
     return dict(zip(data.ids, data.panel.values[data.panel.offsets[1:] - 1], strict=True))
 
 

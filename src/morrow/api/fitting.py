@@ -151,7 +151,7 @@ class Fitted(Snapshot):
         known = dataset.future(checked_horizon(dataset, wanted))
         with using_threads(None):  # the number of BLAS threads moves a network's last digits
             outcome = Outcome.of(self.model, self.learned, known, bound_probabilities(levels))
-        return ForecastResult(dataset, self.model, self.task, levels, outcome)
+        return ForecastResult(dataset, self.model, self.task, levels, outcome, trained=self.trained)
 
     def describe(self, series: str | None = None) -> Description:
         """Coefficients, standard errors and measures of fit for one series (the first, unnamed)."""

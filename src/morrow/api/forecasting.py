@@ -23,6 +23,7 @@ from morrow.api.options import (
 from morrow.api.presenting import remembers_call
 from morrow.api.summary import TrackRecord, what_was_done
 from morrow.api.table import Table
+from morrow.core.arrays import Ints
 from morrow.core.errors import InputError
 from morrow.core.model import Model, Task
 from morrow.core.pooling import sample_rows
@@ -113,7 +114,9 @@ class ForecastResult(Table, ShowsEvidence):
         outcome: Outcome,
         jobs: int | None = None,
         parts: Parts | None = None,  # the table, where it is too large for `outcome` to hold
+        trained: Ints | None = None,  # the points of each series that came before any update
     ) -> None:
+        self._trained = dataset.panel.lengths if trained is None else trained
         self.dataset, self.model, self.task = dataset, model, task
         self.levels, self.outcome, self._jobs, self.parts = levels, outcome, jobs, parts
 
@@ -170,8 +173,7 @@ class ForecastResult(Table, ShowsEvidence):
             raise InputError(f"This forecast has only one model, {self.model}. Leave model out.")
         rows = self.parts.scan() if self.parts else self.to_polars().lazy()
         outlook = Outlook(rows, self.outcome.point.shape[1], self.levels)
-        lengths = self.dataset.panel.lengths
-        training = (0 * lengths, lengths)
+        training = (0 * self._trained, self._trained)
         return Evidence(self.dataset, self.model, self.task, training, lambda: self._trial, outlook)
 
     def _page(self, command: str | None) -> "Page":

@@ -108,7 +108,10 @@ def one_chart(
     check_chart(name, makers)
     if (chart := makers[name](subject)) is None:
         possible = ", ".join(all_charts(makers, subject))
-        raise InputError(f"This result has nothing for the chart {quoted(name)}. Use {possible}.")
+        other = " In a backtest, model= picks another model." * (name in ("loss", "repeats"))
+        raise InputError(
+            f"This result has nothing for the chart {quoted(name)}. Use {possible}.{other}"
+        )
     return chart
 
 

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
+import numpy as np
+
 from morrow.api.fitting import Fitted, prepare_update
 from morrow.api.forecasting import ForecastResult, destination
 from morrow.api.options import (
@@ -54,6 +56,7 @@ def predict(
             horizon = max(reach or 0 for reach in reaches) or None
         horizon = checked_horizon(outline, saved.task.horizon if horizon is None else horizon)
         collector, row = Collector(outline, horizon, levels, folder), 0
+        trained = np.empty(len(outline), dtype=np.int64)
         for block in _watched(saved, "Forecasting"):
             block = _with_future(block, future)
             chunks = list(block.dataset.panel.chunks(CHUNK_POINTS))
@@ -61,10 +64,11 @@ def predict(
                 reports = in_parallel(partial(_report, collector.order, block, row), chunks)
             for report in reports:
                 collector.add(report)
+            trained[row : row + len(block.dataset)] = block.trained
             row += len(block.dataset)
     dataset = block.dataset if saved.manifest.blocks == 1 else outline
     outcome, parts = collector.outcome(), collector.parts
-    result = ForecastResult(dataset, saved.model, saved.task, levels, outcome, jobs, parts)
+    result = ForecastResult(dataset, saved.model, saved.task, levels, outcome, jobs, parts, trained)
     if output and not folder:
         result.write(output)
     return result

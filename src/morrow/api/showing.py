@@ -29,7 +29,7 @@ class Inspection:
         yield from self.header
         for name, description in self.descriptions.items():
             yield ""
-            yield from _lines(description, f"{name}: ", "")
+            yield from description.lines(f"{name}: ")
 
     def table(self) -> Table:
         """A row for each coefficient and fact. Those that are words stand under `text`."""
@@ -65,26 +65,6 @@ def inspect_saved(path: str | os.PathLike[str], series: Sequence[str]) -> Inspec
     }
     header = [f"{name}: {text}" for name, text in facts.items() if text]
     return Inspection(header, {name: found[name] for name in wanted})
-
-
-def _lines(description: Description, title: str, indent: str) -> Iterator[str]:
-    yield f"{indent}{title}{description.label}"
-    indent += "  "
-    width = max(map(len, [*description.coefficients, *description.facts]), default=0)
-    if description.coefficients:
-        yield f"{indent}{'':{width}}  {'estimate':>12}  {'std. error':>12}"
-    for name, (value, error) in description.coefficients.items():
-        yield f"{indent}{name:{width}}  {_number(value)}  {_number(error)}".rstrip()
-    for name, fact in description.facts.items():
-        if isinstance(fact, list):  # a curve, such as the loss by epoch
-            fact = f"{fact[0]:.4g} at first, {fact[-1]:.4g} at last" if fact else "none"
-        yield f"{indent}{name:{width}}  {_number(float(fact)) if isinstance(fact, Real) else fact}"
-    for part in description.parts:
-        yield from _lines(part, "", indent)
-
-
-def _number(value: float) -> str:
-    return f"{value:>12,.6g}" if value == value else " " * 12
 
 
 def _rows(description: Description) -> Iterator[tuple[object, ...]]:

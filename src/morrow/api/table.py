@@ -1,6 +1,7 @@
 """A result table that converts to the user's frame library and shows itself."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,9 +9,12 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from morrow.io import write_table
+from morrow.io.output import as_text
 
 if TYPE_CHECKING:
     import pandas as pd
+
+SHOWN_ROWS = 60
 
 
 class Table:
@@ -46,7 +50,11 @@ class Table:
         return len(self.to_polars())
 
     def __repr__(self) -> str:
-        return repr(next(self.frames()))
+        shown = next(self.frames()).head(SHOWN_ROWS)
+        rest = f"\n... {len(self) - len(shown):,} more rows" * (len(self) > len(shown))
+        return as_text(shown, shutil.get_terminal_size().columns) + rest
 
     def _repr_html_(self) -> str:
-        return next(self.frames())._repr_html_()
+        # Polars' own limits would cut specs short, and hide the middle of a 12-month forecast.
+        with pl.Config(tbl_rows=SHOWN_ROWS, tbl_cols=-1, fmt_str_lengths=300):
+            return next(self.frames())._repr_html_()

@@ -88,8 +88,8 @@ def explore(
     report: Report = None,
     **options: Any,
 ) -> None:
-    """Describe every series in a file: its gaps, seasons, stationarity and correlations."""
-    from morrow.io import check_output
+    """Describe each series: gaps, seasons, stationarity, orders."""
+    from morrow.io import check_output, plain
 
     pictures = Pictures(plot, chart, series, report)
     pictures.check(inputs(file, options), of_models=False)
@@ -104,7 +104,7 @@ def explore(
         deliver(result.series, output, format)
     pictures.write(result)
     sys.stdout.flush()
-    say(f"Next: {result.next_step}")
+    print(plain(f"Next: {result.next_step}"), file=sys.stderr)  # on one line, to be copied
 
 
 def _print(result: "Exploration", format: str) -> None:

@@ -1,5 +1,7 @@
 """The `forecast`, `backtest` and `models` commands."""
 
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,7 +20,7 @@ from morrow.cli.options import (
     inputs,
     reads_data,
 )
-from morrow.cli.terminal import deliver, say
+from morrow.cli.terminal import deliver, say, wrapped
 
 
 @reads_data
@@ -70,7 +72,7 @@ def backtest(
     report: Report = None,
     **options: Any,
 ) -> None:
-    """Compare models, and the naive forecasts, by walk-forward validation."""
+    """Compare models by walk-forward validation."""
     from morrow.io import check_output
 
     for path in filter(None, (output, forecasts)):
@@ -91,4 +93,13 @@ def backtest(
 
 def models(format: FormatOption = None) -> None:
     """List every model and transform, with its settings."""
-    deliver(morrow.list_models(), None, format)
+    catalogue, room = morrow.list_models(), shutil.get_terminal_size().columns
+    if format or not sys.stdout.isatty():
+        deliver(catalogue, None, format)
+        return
+    for name, kind, settings, about, example in catalogue.to_polars().iter_rows():
+        call = f"{name}({settings})" if settings else name
+        print(wrapped(call + " | MODEL" * (kind == "transform"), room))
+        print(wrapped(about, room, "    "))
+        if example != name:
+            print(wrapped(f"Example: {example}", room, "    "))

@@ -84,7 +84,7 @@ def show(
     series: Annotated[list[str] | None, Option(help="An id to show, repeatable.")] = None,
     format: FormatOption = None,
 ) -> None:
-    """Show a saved model: its data, coefficients, standard errors and fit."""
+    """Show a saved model: its data, coefficients and fit."""
     from morrow.api.showing import inspect_saved
     from morrow.io import plain
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -41,6 +42,29 @@ class Description:
     facts: dict[str, Any] = field(default_factory=dict)
     coefficients: dict[str, tuple[float, float]] = field(default_factory=dict)  # value, std. error
     parts: tuple["Description", ...] = ()
+
+    def lines(self, title: str = "", indent: str = "") -> Iterator[str]:
+        yield f"{indent}{title}{self.label}"
+        indent += "  "
+        width = max(map(len, [*self.coefficients, *self.facts]), default=0)
+        if self.coefficients:
+            yield f"{indent}{'':{width}}  {'estimate':>12}  {'std. error':>12}"
+        for name, (value, error) in self.coefficients.items():
+            yield f"{indent}{name:{width}}  {_number(value)}  {_number(error)}".rstrip()
+        for name, fact in self.facts.items():
+            if isinstance(fact, list):  # a curve, such as the loss by epoch
+                fact = f"{fact[0]:.4g} at first, {fact[-1]:.4g} at last" if fact else "none"
+            shown = _number(float(fact)) if isinstance(fact, Real) else fact
+            yield f"{indent}{name:{width}}  {shown}"
+        for part in self.parts:
+            yield from part.lines("", indent)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
+
+
+def _number(value: float) -> str:
+    return f"{value:>12,.6g}" if value == value else " " * 12
 
 
 @dataclass(frozen=True, repr=False)

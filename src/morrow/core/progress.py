@@ -1,5 +1,6 @@
 """A progress bar on standard error, for work that turns out to take a while."""
 
+import html
 import sys
 import threading
 import time
@@ -18,7 +19,7 @@ def progress(label: str, total: float) -> Iterator[Callable[..., None]]:
     if not (watched and _outermost.acquire(blocking=False)):
         yield lambda amount=1, detail="": None
         return
-    bar = _Bar(label, total)
+    bar = (_NotebookBar if "ipykernel" in sys.modules else _Bar)(label, total)
     try:
         yield bar.advance
     finally:
@@ -40,8 +41,10 @@ class _Bar:
                 return
             if self.display is None:
                 self.open()
-            description = f"{self.label} {detail}".strip()
-            self.display.update(self.task, completed=self.done, description=description)
+            self.draw(f"{self.label} {detail}".strip())
+
+    def draw(self, description: str) -> None:
+        self.display.update(self.task, completed=self.done, description=description)
 
     def open(self) -> None:
         from rich.console import Console
@@ -54,3 +57,22 @@ class _Bar:
     def close(self) -> None:
         if self.display is not None:
             self.display.stop()
+
+
+class _NotebookBar(_Bar):
+    """Plain HTML, since Rich would need ipywidgets."""
+
+    def open(self) -> None:
+        from IPython.display import DisplayHandle
+
+        self.display = DisplayHandle()
+        self.display.display({"text/html": ""}, raw=True)
+
+    def draw(self, description: str) -> None:
+        bar = f'<progress value="{self.done}" max="{self.total}"></progress>'
+        self.display.update({"text/html": f"{bar} {html.escape(description)}"}, raw=True)
+        self.started = time.monotonic()  # quiet again for a while, or the browser is flooded
+
+    def close(self) -> None:
+        if self.display is not None:
+            self.display.update({"text/html": ""}, raw=True)

@@ -8,6 +8,13 @@ from morrow.core.errors import InputError
 from morrow.io.grid import Grid
 from morrow.io.text import listed, quoted
 
+# What statsforecast and pmdarima call them.
+_CALLED_HERE = {
+    **dict.fromkeys(("h", "n_periods", "steps"), "horizon"),
+    **dict.fromkeys(("m", "season_length"), "period"),
+    **{f"{name}_col": name for name in ("id", "time", "target")},
+    **{"models": "model", "n_jobs": "jobs", "X_df": "future", "step_size": "step"},
+}
 AGGREGATES = ("sum", "mean", "last")
 _COLUMNS = ("time", "target", "id", "exog", "past")
 _CHOICES: dict[str, tuple[object, ...]] = {
@@ -42,7 +49,9 @@ class Reading:
         options = {}
         for name, value in keywords.items():
             if name not in names:
-                raise InputError(f"Unknown option {quoted(name)}. Use {listed(names, 20)}.")
+                ours = _CALLED_HERE.get(name)
+                mend = f"Here it is called {ours}." if ours else f"Use {listed(names, 20)}."
+                raise InputError(f"Unknown option {quoted(name)}. {mend}")
             if value is not None:
                 options[name] = _checked(name, value)
         reading = cls(**options)

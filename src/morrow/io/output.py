@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import re
+import shutil
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -101,10 +102,13 @@ def write_table(frame: pl.DataFrame, path: Pathlike) -> None:
 def print_table(frame: pl.DataFrame, format: str | None = None) -> None:
     terminal = sys.stdout.isatty()
     format = format or ("table" if terminal else "csv")
-    if terminal or format == "table":
+    if terminal and format != "table":
         frame = _with_plain_text(frame)
     if format == "table":
-        sys.stdout.write(_as_table(frame, TERMINAL_ROWS if terminal else len(frame)))
+        shown = frame.head(TERMINAL_ROWS // 4) if terminal and len(frame) > TERMINAL_ROWS else frame
+        print(as_text(shown, shutil.get_terminal_size().columns if terminal else sys.maxsize))
+        if len(shown) < len(frame):
+            print(f"... {len(frame) - len(shown):,} more rows: see them all with --format csv")
     elif format == "json":
         sys.stdout.write(_for_json(frame).write_json() + "\n")
     elif format == "csv":
@@ -181,20 +185,24 @@ def _write_excel(frame: pl.DataFrame, path: Path) -> None:
     path.write_bytes(content.getbuffer())
 
 
-def _as_table(frame: pl.DataFrame, most: int) -> str:
-    shown = frame if len(frame) <= most else frame.head(most // 4)
+def as_text(frame: pl.DataFrame, room: int) -> str:
+    """Columns that do not fit in `room` letters follow below, beside the first one again."""
     columns = []
-    for column in shown:
+    for column in _with_plain_text(frame):
         cells = [plain(column.name), *cells_of(column)]
         width = max(map(_width, cells))
         gaps = [" " * (width - _width(cell)) for cell in cells]
         pairs = (gaps, cells) if column.dtype.is_numeric() else (cells, gaps)
         padded = [left + right for left, right in zip(*pairs, strict=True)]
         columns.append([padded[0], "-" * width, *padded[1:]])
-    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    if len(shown) < len(frame):
-        lines.append(f"... {len(frame) - len(shown):,} more rows: see them all with --format csv")
-    return "\n".join(lines) + "\n"
+    blocks = [columns[:2]]
+    for cells in columns[2:]:
+        if sum(len(one[1]) + 2 for one in blocks[-1]) + len(cells[1]) > room:
+            blocks.append(columns[:1])
+        blocks[-1].append(cells)
+    return "\n\n".join(
+        "\n".join("  ".join(row).rstrip() for row in zip(*block, strict=True)) for block in blocks
+    )
 
 
 def _width(text: str) -> int:

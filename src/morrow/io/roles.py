@@ -55,6 +55,11 @@ def complete(
         ids = tuple(name for name in free if name in found)
     if not targets:
         targets = tuple(name for name in amounts if name not in ids)
+        flags = [name for name in targets if ids and _is_flag(table, name)]
+        if 0 < len(flags) < len(targets):
+            targets = tuple(name for name in targets if name not in flags)
+            names = listed(map(quoted, flags))
+            table.notes.append(f"Left out {names}: only 0 and 1. --exog makes it a regressor.")
         if len(targets) > 1:
             table.notes.append(f"Took each of {listed(targets)} as a series; --target chooses.")
             if empty := [name for name in free if np.isnan(shares[name])]:
@@ -83,6 +88,10 @@ def _is_label(table: Table, name: str, timeline: Timeline | None) -> bool:
     counts = len(numbers) > 1 and (abs(np.diff(numbers)) == 1).mean() > 0.9
     from_one = np.fmin.reduce(numbers) in (0, 1) and np.fmax.reduce(numbers) > 1
     return bool(counts and (from_one or (table.named and is_counter_name(name))))
+
+
+def _is_flag(table: Table, name: str) -> bool:
+    return set(as_text(table[name].unique()).str.strip_suffix(".0")) - {None, ""} == {"0", "1"}
 
 
 def _is_whole(table: Table, name: str) -> bool:
