@@ -159,6 +159,7 @@ def _build(
             low, high = splat(0.8), splat(0.98)
         elif weight != ALPHA:
             high = model[ALPHA] if weight == BETA else 1.0 - model[ALPHA]
+            low *= high
         if _uses(form, weight):
             estimated = math.isnan(given[weight])
             model[weight] = between(low, high, free[weight]) if estimated else splat(given[weight])
