@@ -1,5 +1,6 @@
 """The `morrow` command. Commands import the library only when they run, so help is instant."""
 
+import gc
 import logging
 import os
 import signal
@@ -32,6 +33,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwinding removes drafts and temporary folders, which dying at once would leave.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # Imports make many objects and no garbage, so the collector need seldom look.
+    gc.set_threshold(200_000)
     try:
         app(prog_name="morrow")
     except InputError as error:

@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 import numba
 import platformdirs
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.types import unliteral
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,12 +28,23 @@ def kernel(function: Function) -> Function:
     users_folder = _CONFIG.CACHE_DIR
     module = function.__module__.rpartition(".")[2]
     _CONFIG.CACHE_DIR = str(cache_folder() / "kernels" / _fingerprint(module))
+    compiled = _njit(function, nogil=True, no_cfunc_wrapper=True)
     try:
-        return _njit(function, nogil=True, cache=True, no_cfunc_wrapper=True)
-    except RuntimeError:  # no folder can be written, so each process compiles for itself
-        return _njit(function, nogil=True, no_cfunc_wrapper=True)
+        compiled._cache = _QuickCache(function)
+    except RuntimeError:
+        pass  # no folder can be written, so each process compiles for itself
     finally:
         _CONFIG.CACHE_DIR = users_folder
+    return compiled
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing all of Numba's compiler: half a second saved."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def helper(function: Function, **options: bool) -> Function:
@@ -76,7 +89,10 @@ class _CompileNotice(event.Listener):
 
 @cache
 def _announce(subject: str) -> None:
-    logging.getLogger("morrow").info("Compiling %s for this computer (first run only)...", subject)
+    log = logging.getLogger("morrow")
+    if not _announce.cache_info().currsize:
+        log.info("Compiling for this computer. It is done once; later runs start in a second.")
+    log.info("  compiling %s", subject)
 
 
 event.register("numba:compile", _CompileNotice())
