@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from made_up import seasonal_series
@@ -94,3 +95,34 @@ with progress.progress("Training", 4) as advance:
 """
     printed = subprocess.check_output([sys.executable, "-W", "error", "-c", script], text=True)
     assert '<progress value="1.0" max="4"></progress> Training &lt;loss&gt;' in printed
+
+
+@pytest.mark.parametrize(("end", "rows"), [("2024-03-30 20:00", 23), ("2024-10-26 20:00", 24)])
+def test_a_forecast_across_a_clock_change_has_each_real_hour_once(end, rows):
+    hours = pd.date_range(end=end, periods=96, freq="h", tz="Europe/Berlin")
+    ahead = pd.date_range(hours[-1], periods=rows + 1, freq="h")[1:]
+    past = pd.DataFrame({"time": hours, "load": hours.hour + 0.5, "wind": np.sin(np.arange(96))})
+    future = pd.DataFrame({"time": ahead, "wind": 0.5})
+    result = morrow.forecast(past, 24, model="snaive", period=24, exog="wind", future=future)
+    table = result.to_pandas()
+    assert len(result) == rows
+    assert list(table["time"]) == list(ahead)
+    assert_allclose(table["forecast"], ahead.hour + 0.5)
+    assert result.plot().data["forecast"].drop_nulls().drop_nans().len() == 23
+
+
+def test_a_calendar_may_list_only_the_promotions():
+    calendar = pl.read_csv(EXAMPLES / "promotions.csv")
+    whole, sparse = (
+        morrow.forecast(EXAMPLES / "products.csv", 9, model="linear", exog="Promo", future=future)
+        for future in (calendar, calendar.filter(Promo=1))
+    )
+    assert sparse.to_polars().equals(whole.to_polars())
+
+
+def test_a_new_calendar_cancels_the_promotions_that_it_leaves_out():
+    calendar = pl.read_csv(EXAMPLES / "promotions.csv")
+    always = calendar.with_columns(Promo=1)
+    fitted = morrow.fit(EXAMPLES / "products.csv", "linear", exog="Promo", future=always)
+    whole, sparse = (fitted.predict(9, future=one) for one in (calendar, calendar.filter(Promo=1)))
+    assert sparse.to_polars().equals(whole.to_polars())

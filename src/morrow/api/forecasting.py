@@ -135,7 +135,12 @@ class ForecastResult(Table, ShowsEvidence):
             super().write(path)
 
     def __len__(self) -> int:
-        return self.outcome.point.size
+        return len(self.outcome.point) * len(self._places)
+
+    @property
+    def _places(self) -> Ints:
+        steps = self.outcome.point.shape[1]
+        return self.dataset.layout.grid.lived(int(self.dataset.ends[0]), steps)[0]
 
     @cached_property
     def track_record(self) -> TrackRecord | None:
@@ -172,7 +177,7 @@ class ForecastResult(Table, ShowsEvidence):
         if model not in (None, str(self.model)):
             raise InputError(f"This forecast has only one model, {self.model}. Leave model out.")
         rows = self.parts.scan() if self.parts else self.to_polars().lazy()
-        outlook = Outlook(rows, self.outcome.point.shape[1], self.levels)
+        outlook = Outlook(rows, self.outcome.point.shape[1], self.levels, self._places)
         training = (0 * self._trained, self._trained)
         return Evidence(self.dataset, self.model, self.task, training, lambda: self._trial, outlook)
 

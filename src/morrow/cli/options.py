@@ -26,12 +26,16 @@ Output = Annotated[Path | None, Option("--output", "-o", help=".csv, .parquet, .
 FormatOption = Annotated[Format | None, Option(help="[default: table on a terminal, else csv]")]
 
 
+def _column(help: str) -> Any:
+    return Option(help=help, metavar="COL")
+
+
 def _data_options(
-    time: Annotated[list[str] | None, Option(help="The time column.")] = None,
-    target: Annotated[list[str] | None, Option(help="A column to forecast, repeatable.")] = None,
-    id: Annotated[list[str] | None, Option(help="A column naming the series, repeatable.")] = None,
-    exog: Annotated[list[str] | None, Option(help="A regressor known in advance.")] = None,
-    past: Annotated[list[str] | None, Option(help="A regressor that is only observed.")] = None,
+    time: Annotated[list[str] | None, _column("The time column.")] = None,
+    target: Annotated[list[str] | None, _column("A column to forecast, repeatable.")] = None,
+    id: Annotated[list[str] | None, _column("A column naming the series, repeatable.")] = None,
+    exog: Annotated[list[str] | None, _column("A regressor known in advance.")] = None,
+    past: Annotated[list[str] | None, _column("A regressor that is only observed.")] = None,
     future: Annotated[Path | None, Option(help="A file of --exog's future values.")] = None,
     holidays: Annotated[str | None, Option(help="A country code, for its holidays.")] = None,
     freq: Annotated[str | None, Option(help="The frequency, such as monthly.")] = None,

@@ -57,7 +57,11 @@ class Dataset:
 
     def future(self, horizon: int) -> Floats:
         """The known regressors for the steps after the end: (series, horizon, regressors)."""
-        supplied = self._supplied(horizon)
+        supplied, grid = self._supplied(horizon), self.layout.grid
+        if grid.zone:  # nobody can give a value for an hour that the clocks skip
+            places = grid.lived(int(self.ends[0]), horizon)[0]
+            unused = np.setdiff1d(np.arange(horizon), places)
+            supplied[:, unused] = np.nan_to_num(supplied[:, unused])
         if np.isnan(supplied).any():
             step, series, column = np.argwhere(np.isnan(supplied).transpose(1, 0, 2))[0]
             whose = f" for {quoted(self.ids[int(series)])}" if self.layout.many else ""
@@ -117,7 +121,10 @@ class Dataset:
         start = self.ends - slots.starts[entity] if timed else np.zeros_like(self.ends)
         given = replace(self.panel, offsets=slots.offsets)
         lengths = np.where(entity < 0, 0, given.lengths[entity])
-        steps = max(int((lengths - start)[entity >= 0].max(initial=0)), self._supplied().shape[1])
+        reach = int((lengths - start)[entity >= 0].max(initial=0))
+        if timed and grid.dated:  # the file's last date, even if it names none of these series
+            reach = max(reach, int(rows.steps.max() + 1 - self.ends.max()))
+        steps = max(reach, self._supplied().shape[1])
         if steps * len(self) > 10**8:
             raise table.error("its times lie too far past the end of the data. Check them.")
         index = start[:, None] + np.arange(steps)
@@ -125,6 +132,12 @@ class Dataset:
         ahead = self._supplied(steps)
         new = np.stack(slots.columns, axis=1)[(index + slots.offsets[entity, None])[inside]]
         ahead[inside] = np.where(np.isnan(new), ahead[inside], new)
+        for column, name in enumerate(layout.exog_names):
+            # A calendar of events lists only when they happen, and so has holes.
+            if (rows.columns[column] == 1).all() and np.isnan(slots.columns[column]).any():
+                ahead[:, :reach, column] = 0.0
+                ahead[inside, column] = np.nan_to_num(new[:, column])
+                table.notes.append(f"Took {quoted(name)} as 0 wherever {table.source} has no row.")
         return replace(self, ahead=ahead, notes=(*self.notes, *map(plain, table.notes)))
 
     def _entities(self, labels: pl.Series) -> Ints:

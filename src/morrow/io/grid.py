@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -137,6 +138,21 @@ class Grid:
             return (stamps // DAY).cast(pl.Date)
         clock = stamps.cast(pl.Datetime("us"))
         return clock if self.zone is None else _in_zone(clock, self.zone)
+
+    def lived(self, first: int, count: int) -> tuple[Ints, pl.Series]:
+        """The times that really pass in a run of steps, at most `count`, and their places in it.
+
+        In a time zone, the hour that spring skips has none and the one that autumn repeats has two.
+        """
+        places = np.arange(count)
+        if not (self.zone and self.subdaily and self.stride <= HOUR):
+            return places, self.times(first + places)
+        clock = pl.Series("time", self.stamps(first + places)).cast(pl.Datetime("us"))
+        in_zone = partial(clock.dt.replace_time_zone, self.zone, non_existent="null")
+        times = pl.concat([in_zone(ambiguous="earliest"), in_zone(ambiguous="latest")])
+        both = pl.DataFrame({"place": np.tile(places, 2), "time": times})
+        real = both.drop_nulls().unique().sort("time").head(count)
+        return real["place"].to_numpy(), real["time"]
 
     def label(self, step: int) -> str:
         """One step, for a message."""

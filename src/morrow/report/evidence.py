@@ -25,9 +25,10 @@ class Outlook:
     rows: pl.LazyFrame  # the forecast's table, which may be on disk
     steps: int
     levels: tuple[float, ...]
+    places: Ints  # the step of each of a series' rows; they differ where the clocks change
 
     def table(self, row: int) -> pl.DataFrame:
-        return self.rows.slice(row * self.steps, self.steps).collect()
+        return self.rows.slice(row * len(self.places), len(self.places)).collect()
 
 
 @dataclass(frozen=True, eq=False)

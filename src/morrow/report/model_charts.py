@@ -46,8 +46,8 @@ def forecast(case: Case) -> Chart | None:
         return None
     series, steps = case.series, outlook.steps
     names = ["forecast", *bound_names(outlook.levels)]
-    ahead = outlook.table(series.row).select(names).to_numpy()
-    ahead = np.pad(ahead, ((len(series), 0), (0, 0)), constant_values=np.nan)
+    ahead = np.full((len(series) + steps, len(names)), np.nan)
+    ahead[len(series) + outlook.places] = outlook.table(series.row).select(names).to_numpy()
     frame = pl.DataFrame(
         {
             "time": series.times(steps),

@@ -57,14 +57,20 @@ class Outcome:
 
     def table(self, dataset: Dataset, levels: Sequence[float]) -> pl.DataFrame:
         series, steps = self.point.shape
+        point, bounds, grid = self.point, self.bounds, dataset.layout.grid
+        if grid.zone:  # dated series all end together
+            places, own = grid.lived(int(dataset.ends[0]), steps)
+            point, bounds, steps = point[:, places], bounds[:, places], len(places)
+            times = own.gather(np.tile(np.arange(steps), series))
+        else:
+            times = grid.times(dataset.ends[:, None] + np.arange(steps))
         rows = np.repeat(np.arange(series), steps)
-        future_steps = (dataset.ends[:, None] + np.arange(steps)).ravel()
-        bounds = self.bounds.reshape(series * steps, -1).T
+        bounds = bounds.reshape(series * steps, bounds.shape[2]).T
         return pl.DataFrame(
             {
                 **({"id": dataset.ids.gather(rows)} if dataset.layout.many else {}),
-                "time": dataset.layout.grid.times(future_steps),
-                "forecast": self.point.ravel(),
+                "time": times,
+                "forecast": point.ravel(),
                 **dict(zip(bound_names(levels), bounds, strict=True)),
                 "model": pl.Series(self.labels).gather(rows),
             }
