@@ -2,7 +2,7 @@
 
 All on one thread. "python" is a warm call, frame in and frame out; "command" is a whole process
 from CSV to CSV, which also runs the summary's backtest. The peer is statsforecast's warm call with
-the same intervals (timed on at most 20 series where it is slow, and scaled), or scikit-learn's.
+the same intervals (timed on at most 8 series where it is slow, and scaled), or scikit-learn's.
 """
 
 import os
@@ -19,7 +19,8 @@ import morrow
 SIZES = {"tiny": (1, 36), "usual": (50, 96), "ten times": (500, 96)}
 NETWORK_SIZES = {"tiny": (1, 36), "usual": (1, 150), "ten times": (1, 1500)}
 NETWORKS = ("lstm", "gru", "rnn", "mlp")
-HORIZON, PEER_SAMPLE = 12, 20
+PEER_WITHOUT_INTERVALS = ("croston", "linear", "knn")
+HORIZON, PEER_SAMPLE = 12, 8
 SCUM_SCRIPT = """
 import sys, pandas
 from statsforecast import StatsForecast
@@ -106,7 +107,8 @@ def models():
             frame.write_csv("data.csv")
 
             def forecast(frame=frame, spec=spec):
-                morrow.forecast(frame, HORIZON, model=spec, jobs=1).to_polars()
+                level = [] if spec.startswith(PEER_WITHOUT_INTERVALS) else [80, 95]
+                morrow.forecast(frame, HORIZON, model=spec, level=level, jobs=1).to_polars()
 
             python = wall_seconds(forecast, 2 if spec in (*NETWORKS, "panelnet") else 3)
             whole = command("forecast", "data.csv", "-m", spec, "-h", HORIZON)

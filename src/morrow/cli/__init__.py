@@ -43,3 +43,5 @@ def main() -> None:
     except OSError as error:
         say(f"Error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # spares a last collection of everything on the way out

@@ -23,6 +23,8 @@ _DIGITS = (
 
 def find_time_columns(table: Table, free: list[str]) -> tuple[str, ...]:
     """A date, perhaps with a clock beside it; else a year and its parts; else a count."""
+    if "ds" in free and "y" in table.names and table["ds"].dtype in (pl.Date, pl.Datetime):
+        return ("ds",)  # statsforecast's convention leaves nothing to infer
     kinds = {name: kind for name in free if (kind := _kind(table, name))}
     years = [name for name in kinds if kinds[name] == "year"]
     year = next((name for name in free if part_in(table, name) == "year"), None)

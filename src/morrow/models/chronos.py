@@ -131,7 +131,7 @@ def _predict(pipeline: Any, pasts: Panel, rows: Ints, steps: int) -> Floats:
 @cache
 def _load(weights: str) -> Any:
     if not find_spec("chronos"):
-        raise InputError("chronos needs an extra. Install it with: pip install 'morrow[chronos]'")
+        raise InputError("chronos needs an extra. In morrow's folder: pip install '.[chronos]'")
     from chronos import BaseChronosPipeline, ForecastType
     from transformers.utils.logging import disable_progress_bar
 

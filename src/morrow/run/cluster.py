@@ -39,7 +39,7 @@ def workers_for(cluster: Any, data: Any) -> Iterator[Workers]:
         import distributed
     except ImportError:
         raise InputError(
-            "--cluster needs Dask. Install it: pip install 'morrow[cluster]'"
+            "--cluster needs Dask. In morrow's folder: pip install '.[cluster]'"
         ) from None
     with ExitStack() as stack:
         if isinstance(cluster, str) and cluster == "local":
