@@ -126,3 +126,15 @@ def test_a_new_calendar_cancels_the_promotions_that_it_leaves_out():
     fitted = morrow.fit(EXAMPLES / "products.csv", "linear", exog="Promo", future=always)
     whole, sparse = (fitted.predict(9, future=one) for one in (calendar, calendar.filter(Promo=1)))
     assert sparse.to_polars().equals(whole.to_polars())
+
+
+@pytest.mark.parametrize("product", ["steady-000", "seasonal-001", "growing-002", "seasonal-003"])
+def test_a_wild_value_is_set_aside_among_promotions_too(product):
+    sales, january = (
+        pl.read_csv(EXAMPLES / name).filter(Product=product)
+        for name in ("products.csv", "products-january.csv")
+    )
+    fitted = morrow.fit(sales, id="Product", exog="Promo", future=EXAMPLES / "promotions.csv")
+    mistyped = fitted.update(january.with_columns(pl.col("Units") * 10))
+    assert "Set aside as an outlier: 2026-01-01." in mistyped.predict().notes
+    assert_allclose(points(mistyped), points(fitted.update(january)), rtol=0.3)

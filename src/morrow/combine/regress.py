@@ -33,8 +33,15 @@ class Regress(Transform):
             return Fit({"effects": none, "usual": none, "used": status == 0, "status": status})
         recent = panel.cut(panel.lengths - MOST_POINTS, panel.lengths)
         usual = np.nan_to_num(np.column_stack([recent.mean(column) for column in recent.known.T]))
-        fit = _estimate(recent, Fit({"usual": usual, "status": status}))
-        if (wild := wild_values(self.apply(fit, recent))).any():
+        # A wild value would spoil the estimate that is to expose it. It stays only where a
+        # regressor goes further than at any ordinary point, and so may be its cause.
+        wild = wild_values(recent)
+        departure = np.nan_to_num(np.abs(recent.known - recent.spread(usual)))
+        furthest = recent.spread(recent.reduce(np.fmax, departure * ~wild[:, None]))
+        unexplained = wild & (departure <= furthest).all(axis=1)
+        calm = recent.with_values(np.where(unexplained, np.nan, recent.values))
+        fit = _estimate(calm, Fit({"usual": usual, "status": status}))
+        if ((wild := wild_values(self.apply(fit, recent))) != unexplained).any():
             fit = _estimate(recent.with_values(np.where(wild, np.nan, recent.values)), fit)
         return fit
 

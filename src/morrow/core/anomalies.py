@@ -17,7 +17,7 @@ from morrow.kernels.anomalies import usual_steps
 
 # In typical surprises (mean absolute, the largest left out), which are about 0.7 deviations.
 WILD, WILD_AT_THE_END, SHIFT = 7.0, 15.0, 8.0
-OUT_OF_PROPORTION = 4.0
+OUT_OF_PROPORTION, DWARFING = 4.0, 3.0
 FEWEST_POINTS = 10
 POINTS_PER_ANOMALY = 100  # a series with more, beyond the first two, is spiky by nature
 SETTLED = 3  # points on each side that show a shift has lasted
@@ -52,6 +52,11 @@ def find_anomalies(panel: Panel) -> Anomalies:
     ends = panel.offsets[1:][panel.lengths > 1] - 1
     pair = np.abs(filled.values[[ends, ends - 1]])
     wild[ends] &= pair.max(axis=0) > OUT_OF_PROPORTION * pair.min(axis=0)
+    # One that dwarfs all before it needs no second opinion from the logs, where noise can hide it.
+    earlier = panel.drop_last(1)
+    dwarfs = pair[0] > DWARFING * earlier.reduce(np.fmax, np.abs(earlier.values))[panel.lengths > 1]
+    wild[ends] |= dwarfs & (excess[ends] != 0) & eligible[ends]
+    expected[ends] = np.where(log_excess == 0, filled.values - excess, expected)[ends]
     # A fall to zero is a stop, not a new level.
     shifted = _lone(panel, (jump * log_ratio != 0) & eligible & (panel.values != 0), periods)
     as_ratio = positive & (panel.spread(in_ratios) | (panel.values < -jump / 2))
