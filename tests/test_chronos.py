@@ -77,7 +77,7 @@ def test_other_weights_are_refused_and_their_code_never_runs(tmp_path):
 
 def test_without_the_extra_it_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(chronos, "find_spec", lambda name: None)
-    with pytest.raises(morrow.InputError, match=r"pip install 'morrow\[chronos\]'"):
+    with pytest.raises(morrow.InputError, match=r"pip install '\.\[chronos\]'"):
         morrow.forecast(seasonal_series(), model='chronos("not loaded before")')
 
 

@@ -26,11 +26,13 @@ class Member(NamedTuple):
 
 
 MEMBERS = (
-    Member("theta", Deseason() | Theta(period=1), (1.5, 1.5, 0, 0, 0, 0)),
+    Member("theta", Deseason() | Theta(period=1), (1.5, 1, 0, 0, 0, 0)),
     Member("lgt", Deseason() | Lgt(), (4, 1.2, 0, 0, 0, 0)),
     Member("ets", Ets(), (1, 1, 0, 0, 0, 0)),
     Member("arima", Arima(), (1, 1, 0, 0, 0, 0)),
-    Member("arima", Deseason() | Arima(1, 1, 1), (0.5, 0.7, 0, 0, 0, 0)),
+    Member("arima", Deseason() | Arima(1, 1, 1), (0.5, 0.3, 0, 0, 0, 0)),
+    Member("arima", Arima(1, 1, 1, seasonal=(1, 0, 1)), (0, 1, 0, 0, 0, 0), longest_period=24),
+    Member("mstl", Mstl(Theta(period=1)), (0, 1.3, 0, 0, 0, 0)),
     Member("drift", Drift(), (1, 0, 0, 0, 0, 0)),
     Member("snaive", SeasonalNaive(), (0, 0.3, 0.3, 0, 0, 0)),
     Member("mstl", Mstl(), (0, 0, 1, 0, 0, 0)),
