@@ -86,7 +86,7 @@ def test_intermittent_demand_gets_its_mean_and_bounds_that_hold():
 
 def test_a_discontinued_product_is_forecast_at_zero_but_a_closed_season_is_not():
     stopped = np.r_[seasonal_series(length=40), np.zeros(8)]
-    assert points(morrow.forecast(stopped, 12, period=12)).max() == 0
+    assert numbers(morrow.forecast(stopped, 12, period=12)).max() == 0
     summers = np.tile([0, 0, 50, 90, 120, 100, 40, 0, 0, 0, 0, 0], 4)
     assert points(morrow.forecast(summers, 12, period=12))[4] == pytest.approx(120, rel=0.05)
 
@@ -112,6 +112,24 @@ def test_known_regressors_numeric_or_categorical_shape_the_forecast():
     frame = pl.DataFrame({"day": days(134), "sales": sales, "deal": deal, "price": price})
     result = morrow.forecast(frame, target="sales", exog=["deal", "price"])
     assert np.abs(points(result) - truth[120:]).max() < 4
+
+
+def test_a_promotion_lifts_a_growing_product_in_proportion():
+    random = np.random.default_rng(0)
+    promo = np.arange(66) % 5 == 2
+    truth = 50 * 1.04 ** np.arange(66) * np.where(promo, 1.6, 1)
+    sales = np.where(np.arange(66) < 60, truth * random.normal(1, 0.02, 66), np.nan)
+    frame = pl.DataFrame({"sales": sales, "promo": promo * 1})
+    fitted = morrow.fit(frame, target="sales", exog="promo", period=1)
+    before, promoted, after = points(fitted.predict())[1:4]
+    assert promoted / np.sqrt(before * after) == pytest.approx(1.6, rel=0.03)
+    assert fitted.describe().facts["factor per unit of promo"] == pytest.approx(1.6, rel=0.03)
+
+
+def test_two_years_of_noise_are_not_taken_for_a_season():
+    noise = np.random.default_rng(0).normal(100, 10, (24, 50))
+    forecast = points(morrow.forecast(noise, 12, model="deseason | mean", period=12))
+    assert forecast.reshape(50, 12).std(axis=1).mean() < 4
 
 
 def test_holidays_are_learned():

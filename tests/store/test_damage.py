@@ -5,7 +5,6 @@ import json
 import subprocess
 import sys
 import zipfile
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +86,8 @@ def test_a_pickle_is_never_opened(path, tmp_path):
 
 def test_edits_with_sound_checksums_never_crash(tmp_path):
     """In a process of its own, so that a crash is a failure with the edit's name in it."""
-    specs = [spec for spec in EXAMPLES.values() if "chronos" not in spec or find_spec("chronos")]
+    # Editing the name of chronos's weights would start a download.
+    specs = [spec for spec in EXAMPLES.values() if "chronos" not in spec]
     specs.append("knn(pooled=True)")  # a kernel that reads shared arrays
     script = Path(__file__).with_name("mutate.py")
     done = subprocess.run(

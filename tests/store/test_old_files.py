@@ -26,7 +26,8 @@ def test_an_old_file_predicts_and_updates_as_it_did(path):
         pl.read_csv(path.with_suffix(".csv"), try_parse_dates=True),
         morrow.load(path),
     )
-    tolerance = 1e-4 if fitted.model.random else 1e-8  # networks compute in single precision
+    single_precision = fitted.model.random or path.stem == "chronos"
+    tolerance = 1e-4 if single_precision else 1e-8
     for stage, one in (
         ("before", fitted),
         ("after", fitted.update(path.with_name("later-rows.csv"))),

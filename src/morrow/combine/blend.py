@@ -120,6 +120,7 @@ class Blend(Weighted):
         for index, one in forecasts.items():
             points[index], deviations[index] = one.point, one.deviation
         point, deviation = _combined(points, deviations, fit["weight"].T[..., None])
+        deviation[(fit["kind"] == Kind.DISCONTINUED)[:, None] & (point == 0)] = 0.0
         forecast = stretched(Forecast.normal(point, deviation), fit["stretch"], TAIL_FREEDOM)
         if sparse.any():  # its members' own quantiles say how likely no demand at all is
             forecast = forecast.replace_rows(sparse, self.averaged(fit, forecasts))

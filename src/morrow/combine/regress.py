@@ -6,23 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from morrow.core.anomalies import wild_values
-from morrow.core.arrays import Floats
+from morrow.core.arrays import Bools, Floats
 from morrow.core.fit import Fit
 from morrow.core.forecast import Forecast
 from morrow.core.model import Remark, Task
 from morrow.core.panel import Panel
 from morrow.core.transform import Transform
 from morrow.kernels.arima_likelihood import TRENDS
+from morrow.kernels.arima_search import LOG_LIKELIHOOD, POINTS
 from morrow.models.arima import Arima
 
 # Plain least squares would credit a regressor with any trend or season that it happens to share.
 _ERRORS = Arima(1, None, 1)
 MOST_POINTS = 30_000
+LARGEST_LOG_FACTOR = 4.0  # a regressor far outside its history must not explode the forecast
 
 
 @dataclass(frozen=True)
 class Regress(Transform):
-    """Subtract the known regressors' effects, estimated with ARIMA errors."""
+    """Take out the known regressors' effects, as amounts or as factors, whichever fits better."""
 
     name = "regress"
 
@@ -30,7 +32,8 @@ class Regress(Transform):
         columns, status = panel.known.shape[1], np.zeros(len(panel), dtype=np.int64)
         if not columns:
             none = np.zeros((len(panel), 0))
-            return Fit({"effects": none, "usual": none, "used": status == 0, "status": status})
+            flags = {"used": status == 0, "as_factor": status != 0, "status": status}
+            return Fit({"effects": none, "usual": none, **flags})
         recent = panel.cut(panel.lengths - MOST_POINTS, panel.lengths)
         usual = np.nan_to_num(np.column_stack([recent.mean(column) for column in recent.known.T]))
         # A wild value would spoil the estimate that is to expose it. It stays only where a
@@ -46,7 +49,8 @@ class Regress(Transform):
         return fit
 
     def apply(self, fit: Fit, panel: Panel) -> Panel:
-        return self.passed_on(panel).with_values(panel.values - _along(fit, panel))
+        rest = _with_effect(panel.values, -_along(fit, panel), panel.spread(fit["as_factor"]))
+        return self.passed_on(panel).with_values(rest)
 
     def passed_on(self, panel: Panel) -> Panel:
         return replace(panel, known=panel.known[:, :0], names=panel.names[panel.known.shape[1] :])
@@ -55,14 +59,21 @@ class Regress(Transform):
         return future[..., :0]
 
     def absorb(self, fit: Fit, panel: Panel, predictions: Floats) -> tuple[Fit, Floats]:
-        return fit, predictions + _along(fit, panel)
+        return fit, _with_effect(predictions, _along(fit, panel), panel.spread(fit["as_factor"]))
 
     def undo(self, fit: Fit, forecast: Forecast, future: Floats) -> Forecast:
         effect = np.einsum("shk,sk->sh", future - fit["usual"][:, None], fit["effects"])
-        return forecast.map(lambda values: values + effect[..., None])
+        as_factor = fit["as_factor"][:, None, None]
+        return forecast.map(lambda values: _with_effect(values, effect[..., None], as_factor))
 
-    def estimates(self, fit: Fit) -> dict[str, Floats]:
-        return {f"effect of regressor {k + 1}": one for k, one in enumerate(fit["effects"].T)}
+    def parameter_count(self, fit: Fit) -> Floats:
+        return np.count_nonzero(fit["effects"], axis=1) * 1.0
+
+    def facts(self, fit: Fit, panel: Panel) -> dict[str, float]:
+        effects = zip(panel.regressor_names(), fit["effects"][0].tolist(), strict=False)
+        if fit["as_factor"][0]:
+            return {f"factor per unit of {name}": float(np.exp(one)) for name, one in effects}
+        return {f"effect per unit of {name}": one for name, one in effects}
 
     def remarks(self, fit: Fit) -> Iterator[Remark]:
         for row in np.flatnonzero(~fit["used"]).tolist():
@@ -70,9 +81,21 @@ class Regress(Transform):
 
 
 def _estimate(panel: Panel, fit: Fit) -> Fit:
-    learned = _ERRORS.learn(panel, Task(horizon=1))
-    effects = np.where(learned.ok[:, None], learned["effects"][:, TRENDS:], 0.0)
-    return fit.updated(effects=effects, used=learned.ok)
+    positive = panel.only(panel.reduce(np.fmin, panel.values) > 0)
+    logs = positive.with_values(np.log(positive.values))
+    amounts, factors = (_ERRORS.learn(one, Task(horizon=1)) for one in (panel, logs))
+    per_point = [
+        one["summary"][:, LOG_LIKELIHOOD] / one["summary"][:, POINTS] for one in (amounts, factors)
+    ]
+    as_factor = per_point[1] - logs.mean(logs.values) > per_point[0]
+    effects = np.where(as_factor[:, None], factors["effects"], amounts["effects"])[:, TRENDS:]
+    effects = np.where(amounts.ok[:, None], effects, 0.0)
+    return fit.updated(effects=effects, used=amounts.ok, as_factor=as_factor)
+
+
+def _with_effect(values: Floats, effect: Floats, as_factor: Bools) -> Floats:
+    factor = np.exp(effect.clip(-LARGEST_LOG_FACTOR, LARGEST_LOG_FACTOR))
+    return np.where(as_factor, values * factor, values + effect)
 
 
 def _along(fit: Fit, panel: Panel) -> Floats:

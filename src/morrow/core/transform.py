@@ -54,6 +54,10 @@ class Transform(Settings, ABC):
     def parameter_count(self, fit: Fit) -> Floats:
         return np.full(len(fit), float(len(self.estimates(fit))))
 
+    def facts(self, fit: Fit, panel: Panel) -> dict[str, float]:
+        """What was estimated for one series, for people to read."""
+        return {name: float(value[0]) for name, value in self.estimates(fit).items()}
+
     def estimates(self, fit: Fit) -> dict[str, Floats]:
         """The parameters that change the forecast, by name."""
         return {}
@@ -133,7 +137,7 @@ class Pipeline(Model):
 
     def describe(self, fit: Fit, panel: Panel) -> Description:
         inner, scale = fit.parts
-        facts = {name: float(value[0]) for name, value in self.transform.estimates(scale).items()}
+        facts = self.transform.facts(scale, panel)
         transformed = self.transform.apply(self.transform.rewound(scale), panel)
         return Description(
             self.labels(fit)[0], facts, {}, (self.model.describe(inner, transformed),)

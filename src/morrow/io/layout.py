@@ -64,8 +64,6 @@ class Layout:
 
     @classmethod
     def from_json(cls, saved: Any) -> "Layout":
-        if isinstance(saved, dict):
-            saved = {"omits_zeros": False, **saved}  # the first files lack it
         layout = _restored(saved, cls, "layout")
         if not _is_sound(layout):
             raise InputError("The saved layout is damaged: it holds impossible values.")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from morrow.kernels.arrays import Floats, Ints
-from morrow.kernels.compile import kernel
+from morrow.kernels.compile import inner, kernel
 from morrow.kernels.series import observed_span
 
 
@@ -52,7 +52,21 @@ def seasonal_indices(
             total, count = total + index[place], count + counts[place]
         for place in range(m):
             index[place] = index[place] * m / total if as_ratio[row] else index[place] - total / m
-        noise[row] = max(squares, 0.0) / (count - m) * m / count if count > m else 0.0
+        variance = max(squares, 0.0) / (count - m)
+        if count < 2 * m:  # most places have one departure, which says nothing of their noise
+            variance = _noise_from_changes(y, m, as_ratio[row])
+        noise[row] = variance * m / count
+
+
+@inner
+def _noise_from_changes(y: Floats, period: int, as_ratio: int) -> float:
+    """Steps in the change over a season are free of trend and season, and hold four noises."""
+    squares, previous = 0.0, 0.0
+    for t in range(period, len(y)):
+        change = math.log(y[t] / y[t - period]) if as_ratio else y[t] - y[t - period]
+        squares += (change - previous) ** 2 if t > period else 0.0
+        previous = change
+    return squares / (4 * (len(y) - period - 1))
 
 
 @kernel
