@@ -138,8 +138,8 @@ def _choose_start(regression: Regression, search: Search, orders: Ints) -> None:
             search.point[k] = RESTARTS[start][k]
         for k in range(min(orders[MA], 2)):
             search.point[orders[AR] + k] = RESTARTS[start][2 + k]
-        _maximise(regression, search, orders, 0, COARSE / n)
-        if start == 0 or search.notes[LOSS] < least - 5 * COARSE / n:
+        _maximise(regression, search, orders, 0, 10 * FINE / n)
+        if start == 0 or search.notes[LOSS] < least - COARSE / n:
             least = search.notes[LOSS]
             for i in range(size):
                 best_point[i] = search.point[i]
