@@ -55,7 +55,7 @@ def complete(
         ids = tuple(name for name in free if name in found)
     if not targets:
         targets = tuple(name for name in amounts if name not in ids)
-        flags = [name for name in targets if ids and _is_flag(table, name)]
+        flags = [name for name in targets if ids and targets[1:] and _is_flag(table, name)]
         if 0 < len(flags) < len(targets):
             targets = tuple(name for name in targets if name not in flags)
             names = listed(map(quoted, flags))
