@@ -27,7 +27,7 @@ class Device:
     def __init__(self, threads: int) -> None:
         with _changing_settings:
             device = _own_cpu(threads) if jax.default_backend() == "cpu" else jax.devices()[0]
-        self.sharding = jax.sharding.SingleDeviceSharding(device)
+        self.sharding = jax.sharding.make_single_device_sharding(device)
         self.compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
 
     def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
