@@ -10,6 +10,7 @@ import morrow
 from morrow.core.model import Task
 from morrow.core.panel import Panel
 from morrow.core.seasons import seasons
+from morrow.core.shown_seasons import shown_seasons
 from morrow.evaluate.folds import Folds
 from morrow.evaluate.walk import walk_forward
 
@@ -66,6 +67,43 @@ def test_a_peak_that_comes_every_year_is_no_outlier():
     result = morrow.forecast(pl.DataFrame({"day": days(len(y)), "y": y}), 14)
     assert not any("outlier" in note for note in result.notes)
     assert points(result).argmax() == 10
+
+
+def test_prices_that_wander_get_no_yearly_season():
+    prices = 100 * np.exp(np.random.default_rng(0).normal(0, 0.01, (1114, 40)).cumsum(axis=0))
+    frame = pl.from_numpy(prices[:-14]).with_columns(day=days(1100))
+    errors = {
+        spec: np.abs(points(morrow.forecast(frame, 14, model=spec)) - prices[-14:].T.ravel()).mean()
+        for spec in ("naive", "auto", "mstl", "linear")
+    }
+    assert max(errors.values()) < 1.04 * errors["naive"]
+
+
+@pytest.mark.parametrize("cycles", [2.1, 3, 9])
+def test_a_long_season_is_kept_only_where_it_repeats(cycles):
+    random, t = np.random.default_rng(0), np.arange(int(52 * cycles))
+    walks = random.normal(size=(300, len(t))).cumsum(axis=1)
+    smooth, peak = 25 * np.sin(2 * np.pi * t / 52.18), 25 * (t % 52 == 30)
+    kept = [
+        (shown_seasons(Panel.of(walks + season, (52,))) == 52).mean()
+        for season in (0, smooth, peak)
+    ]
+    assert kept[0] < 0.08
+    assert min(kept[1:]) > 0.95
+
+
+@pytest.mark.parametrize(("period", "length"), [(14, 400), (10, 900), (30, 900)])
+def test_a_cycle_that_the_calendar_lacks_is_found(period, length):
+    random = np.random.default_rng(0)
+    truth = 100 + np.resize(random.normal(0, 10, period), length + 14)
+    frame = pl.DataFrame({"day": days(length), "y": truth[:length] + random.normal(size=length)})
+    assert_allclose(points(morrow.forecast(frame, 14)), truth[length:], atol=2)
+
+
+def test_mstl_lets_a_season_grow_with_the_level():
+    truth = 1.02 ** np.arange(132) * np.resize(np.random.default_rng(0).uniform(1, 3, 12), 132)
+    forecast = points(morrow.forecast(truth[:120], 12, model="mstl(log | drift)", period=12))
+    assert_allclose(forecast, truth[120:], rtol=0.01)
 
 
 def test_only_a_series_that_has_crossed_zero_may_go_below_it():

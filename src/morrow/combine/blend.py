@@ -20,7 +20,7 @@ from morrow.core.fit import Fit
 from morrow.core.forecast import ONE_DEVIATION, Forecast
 from morrow.core.model import Model, Remark, Task, label_rows
 from morrow.core.panel import Panel
-from morrow.core.seasons import seasons
+from morrow.core.shown_seasons import own_seasons
 from morrow.evaluate.folds import Folds
 from morrow.evaluate.walk import Walk, Walker
 from morrow.lagged.panel_net import PanelNet
@@ -71,7 +71,8 @@ class Blend(Weighted):
         return panel.only(used)
 
     def learn(self, panel: Panel, task: Task) -> Fit:
-        kind, periods = classify(panel), seasons(panel)
+        periods = own_seasons(panel)
+        kind, panel = classify(panel, periods), replace(panel, own_periods=periods)
         regular = kind <= Kind.LONG_SEASONS
         weight = STARTING_WEIGHTS[kind] * (periods[:, :1] <= LONGEST_PERIODS)
         if panel.past.shape[1]:

@@ -8,8 +8,8 @@ from morrow.core.arrays import Bools, Ints, ratio
 from morrow.core.decompose import seasonal_strength
 from morrow.core.panel import Panel
 from morrow.core.seasons import lagged_changes, seasons
+from morrow.core.shown_seasons import has_long_season
 
-LONGEST_ORDINARY_SEASON = 24
 INTERMITTENT_ZEROS = 0.3
 REGULAR_ZEROS = 0.7  # the seasonal strength above which zeros are closing days, not chance
 
@@ -23,7 +23,8 @@ class Kind(IntEnum):
     FLAT = 5  # constant, or too short to show more than a level
 
 
-def classify(panel: Panel) -> Ints:
+def classify(panel: Panel, shown: Ints) -> Ints:
+    """`shown` holds the seasons that the data bears out. Zeros are judged by all of them."""
     periods = seasons(panel)
     seen_twice = np.where(panel.counts[:, None] >= 2 * periods, periods, 1)
     least, most = (panel.reduce(how, panel.values) for how in (np.fmin, np.fmax))
@@ -37,8 +38,8 @@ def classify(panel: Panel) -> Ints:
         Kind.FLAT: (panel.counts < 4) | (least == most),
         Kind.DISCONTINUED: (least == 0) & _has_stopped(panel, periods.max(axis=1)),
         Kind.INTERMITTENT: sparse,
-        Kind.LONG_SEASONS: (seen_twice > LONGEST_ORDINARY_SEASON).any(axis=1),
-        Kind.SEASONAL: periods[:, 0] > 1,
+        Kind.LONG_SEASONS: has_long_season(panel, shown),
+        Kind.SEASONAL: shown[:, 0] > 1,
     }
     return np.select(list(tests.values()), list(map(int, tests)), int(Kind.UNSEASONAL))
 

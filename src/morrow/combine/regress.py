@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from morrow.core.anomalies import wild_values
-from morrow.core.arrays import Bools, Floats
+from morrow.core.arrays import Bools, Floats, with_effect
 from morrow.core.fit import Fit
 from morrow.core.forecast import Forecast
 from morrow.core.model import Remark, Task
@@ -94,8 +94,8 @@ def _estimate(panel: Panel, fit: Fit) -> Fit:
 
 
 def _with_effect(values: Floats, effect: Floats, as_factor: Bools) -> Floats:
-    factor = np.exp(effect.clip(-LARGEST_LOG_FACTOR, LARGEST_LOG_FACTOR))
-    return np.where(as_factor, values * factor, values + effect)
+    limit = np.where(as_factor, LARGEST_LOG_FACTOR, np.inf)
+    return with_effect(values, effect.clip(-limit, limit), as_factor)
 
 
 def _along(fit: Fit, panel: Panel) -> Floats:

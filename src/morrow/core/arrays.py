@@ -5,10 +5,15 @@ from numpy.typing import NDArray
 
 from morrow.kernels.arrays import Floats, Ints
 
-__all__ = ["Bools", "Floats", "Ints", "Keys", "mean_of_known", "ratio"]
+__all__ = ["Bools", "Floats", "Ints", "Keys", "mean_of_known", "ratio", "with_effect"]
 
 Bools = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
+
+
+def with_effect(values: Floats, effect: Floats, as_factor: Bools) -> Floats:
+    """Add the effect or, where it is the log of a factor, multiply by that."""
+    return np.where(as_factor, values * np.exp(np.where(as_factor, effect, 0.0)), values + effect)
 
 
 def ratio(top: Floats | Ints, bottom: Floats | Ints, otherwise: float = np.nan) -> Floats:

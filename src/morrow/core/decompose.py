@@ -53,6 +53,18 @@ def stl(
     return Components(trend, seasons, panel.values - trend - seasons.sum(axis=0))
 
 
+def better_in_logs(
+    panel: Panel, plain: Components, periods: Ints, spans: tuple[int, ...] | None = None
+) -> tuple[Components, Bools]:
+    """Use the decomposition of the logs for the series whose season grows with their level."""
+    positive = panel.spread(panel.reduce(np.fmin, panel.values) > 0)
+    logs = stl(panel.with_values(np.log(np.where(positive, panel.values, 1.0))), periods, spans)
+    left = np.where(positive, panel.values * -np.expm1(-logs.remainder), np.nan)
+    better = panel.mean(left**2) < panel.mean(plain.remainder**2)
+    pairs = zip(vars(logs).values(), vars(plain).values(), strict=True)
+    return Components(*(np.where(panel.spread(better), *pair) for pair in pairs)), better
+
+
 def classical_indices(panel: Panel, period: Ints, as_ratio: Bools) -> tuple[Floats, Floats]:
     """Each place's seasonal index, from the first observation on, and their sampling variance.
 

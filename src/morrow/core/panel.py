@@ -26,6 +26,7 @@ class Panel:
     periods: tuple[int, ...] | None  # season lengths, shortest first; None: find them in the data
     targets: int = 1  # each run of this many series holds the target columns of one entity
     names: tuple[str, ...] = ()  # of the known, then the past regressors, for descriptions
+    own_periods: Ints | None = None  # (series, seasons): each one's, where already settled
 
     @classmethod
     def of(cls, series: Iterable[ArrayLike], periods: tuple[int, ...] | None = None) -> "Panel":
@@ -109,6 +110,7 @@ class Panel:
             keys=self.keys[rows],
             known=self.known.take(source, axis=0),
             past=self.past.take(source, axis=0),
+            own_periods=None if self.own_periods is None else self.own_periods[rows],
         )
 
     def take(self, rows: Ints) -> "Panel":

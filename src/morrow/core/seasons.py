@@ -10,6 +10,8 @@ from morrow.kernels.seasons import find_seasons
 
 def seasons(panel: Panel) -> Ints:
     """(series, seasons), shortest first, padded with 1 for "no season"."""
+    if panel.own_periods is not None:
+        return panel.own_periods
     if panel.periods is not None:
         return np.tile(np.array(panel.periods or (1,), dtype=np.int64), (len(panel), 1))
     found = np.ones((len(panel), 2), dtype=np.int64)

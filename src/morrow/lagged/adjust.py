@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from morrow.core.arrays import Bools, Floats, Ints, mean_of_known, ratio
-from morrow.core.decompose import Components, stl, variance
+from morrow.core.decompose import better_in_logs, stl, variance
 from morrow.core.panel import Panel
 from morrow.core.seasons import lagged_changes
 from morrow.lagged.sheet import Sheet
@@ -78,7 +78,7 @@ def seasonal_profiles(sheet: Sheet, periods: Ints) -> dict[str, np.ndarray]:
         panel = sheet.column(column)
         parts = stl(panel, periods, spans)
         if columns == sheet.targets:
-            parts, multiplies[:, column] = _better_in_logs(panel, parts, periods, spans)
+            parts, multiplies[:, column] = better_in_logs(panel, parts, periods, spans)
         noise = np.nan_to_num(variance(panel, parts.remainder))
         for index, period, rows in _by_period(periods):
             spectrum = _last_cycle(panel, parts.seasons[index], period, rows)
@@ -113,18 +113,6 @@ def _last_cycle(panel: Panel, season: Floats, period: int, rows: Ints) -> np.nda
     spectrum = np.fft.rfft(np.take_along_axis(last, turned, axis=1))
     spectrum[:, 0] = 0
     return spectrum
-
-
-def _better_in_logs(
-    panel: Panel, plain: Components, periods: Ints, spans: tuple[int, ...]
-) -> tuple[Components, Bools]:
-    """Use the decomposition of the logs for the series whose season grows with their level."""
-    positive = panel.spread(panel.reduce(np.fmin, panel.values) > 0)
-    logs = stl(panel.with_values(np.log(np.where(positive, panel.values, 1.0))), periods, spans)
-    left = np.where(positive, panel.values * -np.expm1(-logs.remainder), np.nan)
-    better = panel.mean(left**2) < panel.mean(plain.remainder**2)
-    pairs = zip(vars(logs).values(), vars(plain).values(), strict=True)
-    return Components(*(np.where(panel.spread(better), *pair) for pair in pairs)), better
 
 
 def anchoring(sheet: Sheet, lags: int, always: bool, before: Bools | bool) -> tuple[Floats, Floats]:

@@ -14,6 +14,7 @@ from morrow.core.forecast import Forecast
 from morrow.core.model import Description, Model, Task
 from morrow.core.panel import Panel
 from morrow.core.seasons import seasons
+from morrow.core.shown_seasons import shown_seasons
 from morrow.core.verify import expect, within
 from morrow.lagged import adjust
 from morrow.lagged.adjust import Arrays
@@ -163,7 +164,7 @@ class LagModel(Model):
         state = {**adjust.no_adjustment(sheet), "clock": np.zeros(len(sheet), dtype=np.int64)}
         if not lesson.adjusted:
             return {**state, **self.scaling(sheet)}
-        state.update(adjust.seasonal_profiles(sheet, seasons(sheet.column(0))))
+        state.update(adjust.seasonal_profiles(sheet, shown_seasons(sheet.column(0))))
         state.update(adjust.standardizing(adjust.adjusted(sheet, state)))
         before = lesson.start["anchored"] if lesson.start else False
         anchor, stretch = adjust.anchoring(adjust.adjusted(sheet, state), lags, pooled, before)

@@ -1,16 +1,16 @@
 """Forecasting by decomposition, for several seasons or long ones."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from morrow.core.arrays import Floats
-from morrow.core.decompose import stl, variance
+from morrow.core.arrays import Floats, with_effect
+from morrow.core.decompose import better_in_logs, stl, variance
 from morrow.core.fit import Fit
 from morrow.core.model import Model, Task
 from morrow.core.panel import Panel
 from morrow.core.recipe import Recipe
-from morrow.core.seasons import seasons
+from morrow.core.shown_seasons import shown_seasons
 from morrow.models.ets import Ets
 from morrow.transforms.deseason import Deseason, seasonal_fit
 
@@ -34,12 +34,10 @@ class Mstl(Recipe):
         return Deseason() | self.model
 
     def learn(self, panel: Panel, task: Task) -> Fit:
-        given = (
-            panel if self.periods is None else replace(panel, periods=tuple(sorted(self.periods)))
-        )
-        periods = seasons(given)
+        given = np.tile(sorted(self.periods or ()), (len(panel), 1))
+        periods = given if self.periods else shown_seasons(panel)
         periods = np.where(panel.counts[:, None] >= 2 * periods, periods, 1)
-        parts = stl(panel, periods)
+        parts, as_ratio = better_in_logs(panel, stl(panel, periods), periods)
         end = panel.observed_span()[1]
         profiles = np.zeros((*periods.shape, periods.max(initial=1)))
         noise = variance(panel, parts.remainder)
@@ -49,9 +47,11 @@ class Mstl(Recipe):
                 last = panel.window(season, end[rows] - period, period, rows)
                 cycles = np.minimum(panel.counts[rows] / period, FIRST_SPAN + SPAN_GROWTH * k)
                 profiles[rows, k, :period] = _denoised(last, noise[rows] / (cycles - 1))
-        scale = seasonal_fit(profiles, periods, -end, np.zeros(len(panel), dtype=bool))
+        scale = seasonal_fit(profiles, periods, -end, as_ratio)
         # Seasons drift, so early points are adjusted by their own cycle, less what was only noise.
-        adjusted = panel.with_values(panel.values - parts.seasons.sum(axis=0))
+        adjusted = panel.with_values(
+            with_effect(panel.values, -parts.seasons.sum(axis=0), panel.spread(as_ratio))
+        )
         inner = self.model.learn(adjusted, task.part(0).part(0))
         return Fit(parts=(Fit({"status": inner.status}, parts=(inner, scale)),))
 

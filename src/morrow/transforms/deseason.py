@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morrow.core.arrays import Bools, Floats, Ints, ratio
+from morrow.core.arrays import Bools, Floats, Ints, ratio, with_effect
 from morrow.core.decompose import classical_indices
 from morrow.core.fit import Fit
 from morrow.core.forecast import Forecast
@@ -46,7 +46,8 @@ class Deseason(Transform):
             kept = (1 - ratio(chance, (pattern**2).sum(axis=1), otherwise=1.0)).clip(0, 1)
         else:
             kept = _is_seasonal(panel, period) * 1.0
-        profiles = (kept[:, None] * pattern)[:, None]
+        pattern *= kept[:, None]
+        profiles = np.log1p(pattern, out=pattern, where=as_ratio[:, None])[:, None]
         first = panel.observed_span()[0]
         return seasonal_fit(profiles, np.where(kept > 0, period, 1)[:, None], -first, as_ratio)
 
@@ -54,19 +55,18 @@ class Deseason(Transform):
         return fit.updated(clock=fit["start"])
 
     def apply(self, fit: Fit, panel: Panel) -> Panel:
-        season, as_ratio = _along(fit, panel), panel.spread(fit["as_ratio"])
-        return panel.with_values(
-            np.where(as_ratio, ratio(panel.values, 1 + season), panel.values - season)
-        )
+        as_ratio = panel.spread(fit["as_ratio"])
+        return panel.with_values(with_effect(panel.values, -_along(fit, panel), as_ratio))
 
     def absorb(self, fit: Fit, panel: Panel, predictions: Floats) -> tuple[Fit, Floats]:
-        restored = _restore(predictions, _along(fit, panel), panel.spread(fit["as_ratio"]))
+        restored = with_effect(predictions, _along(fit, panel), panel.spread(fit["as_ratio"]))
         return fit.updated(clock=fit["clock"] + panel.lengths), restored
 
     def undo(self, fit: Fit, forecast: Forecast, future: Floats) -> Forecast:
         series, steps = forecast.point.shape
         season = _season_at(fit, np.arange(series)[:, None], np.arange(steps))[..., None]
-        return forecast.map(lambda values: _restore(values, season, fit["as_ratio"][:, None, None]))
+        as_ratio = fit["as_ratio"][:, None, None]
+        return forecast.map(lambda values: with_effect(values, season, as_ratio))
 
     def verify(self, fit: Fit, panel: Panel) -> None:
         expect(fit, np.int64, periods=(None,), clock=(), start=())
@@ -81,7 +81,8 @@ class Deseason(Transform):
 
 
 def seasonal_fit(profiles: Floats, periods: Ints, clock: Ints, as_ratio: Bools) -> Fit:
-    """`profiles` is (series, seasons, places); `clock` is the first point's place in them."""
+    """`profiles` is (series, seasons, places), in logs where `as_ratio`. `clock` is the first
+    point's place in them."""
     status = np.zeros(len(clock), dtype=np.int64)
     arrays = {"profiles": profiles, "periods": periods, "as_ratio": as_ratio, "status": status}
     return Fit({**arrays, "start": clock, "clock": clock})
@@ -97,10 +98,6 @@ def _season_at(fit: Fit, rows: Ints, steps: Ints) -> Floats:
     for k in range(periods.shape[1]):
         season += fit["profiles"][rows, k, clock % periods[rows, k]]
     return season
-
-
-def _restore(values: Floats, season: Floats, as_ratio: Bools) -> Floats:
-    return np.where(as_ratio, values * (1 + season), values + season)
 
 
 def _is_seasonal(panel: Panel, period: Ints) -> Bools:
