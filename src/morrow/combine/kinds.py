@@ -28,20 +28,23 @@ def classify(panel: Panel, shown: Ints) -> Ints:
     periods = seasons(panel)
     seen_twice = np.where(panel.counts[:, None] >= 2 * periods, periods, 1)
     least, most = (panel.reduce(how, panel.values) for how in (np.fmin, np.fmax))
-    sparse = (least == 0) & (
-        panel.reduce(np.add, panel.values == 0) > INTERMITTENT_ZEROS * panel.counts
-    )
+    sparse = mostly_zeros(panel)
     if sparse.any():
         period = np.where(sparse, seen_twice[:, 0], 1)
         sparse &= (seasonal_strength(panel, period) < REGULAR_ZEROS) & ~_zeros_repeat(panel, period)
     tests = {
         Kind.FLAT: (panel.counts < 4) | (least == most),
-        Kind.DISCONTINUED: (least == 0) & _has_stopped(panel, periods.max(axis=1)),
+        Kind.DISCONTINUED: has_stopped(panel),
         Kind.INTERMITTENT: sparse,
         Kind.LONG_SEASONS: has_long_season(panel, shown),
         Kind.SEASONAL: shown[:, 0] > 1,
     }
     return np.select(list(tests.values()), list(map(int, tests)), int(Kind.UNSEASONAL))
+
+
+def mostly_zeros(panel: Panel) -> Bools:
+    many = panel.reduce(np.add, panel.values == 0) > INTERMITTENT_ZEROS * panel.counts
+    return many & (panel.reduce(np.fmin, panel.values) == 0)
 
 
 def _zeros_repeat(panel: Panel, period: Ints) -> Bools:
@@ -53,10 +56,12 @@ def _zeros_repeat(panel: Panel, period: Ints) -> Bools:
     )
 
 
-def _has_stopped(panel: Panel, period: Ints) -> Bools:
+def has_stopped(panel: Panel) -> Bools:
     """Whether the final run of zeros is too long for chance, or for a closed season."""
-    if not (panel.values == 0).any():
-        return np.zeros(len(panel), dtype=bool)
+    down_to_zero = panel.reduce(np.fmin, panel.values) == 0
+    if not down_to_zero.any():
+        return down_to_zero
+    period = seasons(panel).max(axis=1)
     selling = panel.with_values(np.where(panel.values > 0, 1.0, np.nan))
     first, stop = selling.observed_span()
     zero = panel.values == 0
@@ -67,4 +72,5 @@ def _has_stopped(panel: Panel, period: Ints) -> Bools:
         zero & (lagged_changes(panel, period) == 0) & (panel.positions >= panel.spread(stop))
     )
     news = run - np.where(period > 1, panel.reduce(np.add, also_before, 0), 0)
-    return (news >= 3) & ((1 - chance) ** run < 0.002) & ((news >= run / 2) | (run >= period))
+    unlikely = (news >= 3) & ((1 - chance) ** run < 0.002)
+    return down_to_zero & unlikely & ((news >= run / 2) | (run >= period))

@@ -5,20 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from morrow.combine.effects import Effects
 from morrow.core.anomalies import wild_values
 from morrow.core.arrays import Bools, Floats, with_effect
 from morrow.core.fit import Fit
 from morrow.core.forecast import Forecast
-from morrow.core.model import Remark, Task
+from morrow.core.model import Remark
 from morrow.core.panel import Panel
 from morrow.core.transform import Transform
-from morrow.kernels.arima_likelihood import TRENDS
-from morrow.kernels.arima_search import LOG_LIKELIHOOD, POINTS
-from morrow.models.arima import Arima
 
-# Plain least squares would credit a regressor with any trend or season that it happens to share.
-_ERRORS = Arima(1, None, 1)
 MOST_POINTS = 30_000
+POOL_SERIES = 6
 LARGEST_LOG_FACTOR = 4.0  # a regressor far outside its history must not explode the forecast
 
 
@@ -27,26 +24,35 @@ class Regress(Transform):
     """Take out the known regressors' effects, as amounts or as factors, whichever fits better."""
 
     name = "regress"
+    pooled: bool = True
+
+    def pools(self, panel: Panel) -> bool:
+        return self.pooled and panel.known.shape[1] > 0 and len(panel) >= POOL_SERIES
 
     def learn(self, panel: Panel) -> Fit:
-        columns, status = panel.known.shape[1], np.zeros(len(panel), dtype=np.int64)
-        if not columns:
-            none = np.zeros((len(panel), 0))
-            flags = {"used": status == 0, "as_factor": status != 0, "status": status}
-            return Fit({"effects": none, "usual": none, **flags})
+        return self.learn_across(panel, Fit())
+
+    def learn_across(self, panel: Panel, start: Fit | None) -> Fit:
+        if not panel.known.shape[1]:
+            none, no = np.zeros((len(panel), 0)), np.zeros(len(panel), dtype=bool)
+            return _fit(Effects(none, none, none, none, no, none > 0), none)
         recent = panel.cut(panel.lengths - MOST_POINTS, panel.lengths)
-        usual = np.nan_to_num(np.column_stack([recent.mean(column) for column in recent.known.T]))
+        usual = np.nan_to_num(recent.mean(recent.known))
         # A wild value would spoil the estimate that is to expose it. It stays only where a
         # regressor goes further than at any ordinary point, and so may be its cause.
         wild = wild_values(recent)
         departure = np.nan_to_num(np.abs(recent.known - recent.spread(usual)))
         furthest = recent.spread(recent.reduce(np.fmax, departure * ~wild[:, None]))
         unexplained = wild & (departure <= furthest).all(axis=1)
-        calm = recent.with_values(np.where(unexplained, np.nan, recent.values))
-        fit = _estimate(calm, Fit({"usual": usual, "status": status}))
-        if ((wild := wild_values(self.apply(fit, recent))) != unexplained).any():
-            fit = _estimate(recent.with_values(np.where(wild, np.nan, recent.values)), fit)
-        return fit
+        own = Effects.of(recent.with_values(np.where(unexplained, np.nan, recent.values)))
+        if ((wild := wild_values(self.apply(_fit(own, usual), recent))) != unexplained).any():
+            own = Effects.of(recent.with_values(np.where(wild, np.nan, recent.values)))
+        shared = {"usual_factors": own.usual()} if start is None else start.shared
+        if not shared:
+            return _fit(own, usual)
+        fit = _fit(own.drawn_toward(shared["usual_factors"]), usual)
+        borrowed = (fit["effects"] != 0) & np.isinf(own.factor_doubts)
+        return replace(fit.updated(borrowed=borrowed.any(axis=1)), shared=shared)
 
     def apply(self, fit: Fit, panel: Panel) -> Panel:
         rest = _with_effect(panel.values, -_along(fit, panel), panel.spread(fit["as_factor"]))
@@ -62,9 +68,13 @@ class Regress(Transform):
         return fit, _with_effect(predictions, _along(fit, panel), panel.spread(fit["as_factor"]))
 
     def undo(self, fit: Fit, forecast: Forecast, future: Floats) -> Forecast:
-        effect = np.einsum("shk,sk->sh", future - fit["usual"][:, None], fit["effects"])
-        as_factor = fit["as_factor"][:, None, None]
-        return forecast.map(lambda values: _with_effect(values, effect[..., None], as_factor))
+        if not future.shape[2]:
+            return forecast
+        departure, as_factor = future - fit["usual"][:, None], fit["as_factor"][:, None, None]
+        effect = np.einsum("shk,sk->sh", departure, fit["effects"])[..., None]
+        forecast = forecast.map(lambda values: _with_effect(values, effect, as_factor))
+        doubt = np.sqrt(np.einsum("shk,sk->sh", departure**2, fit["doubts"]))
+        return forecast.widened(doubt * np.where(as_factor[..., 0], np.abs(forecast.point), 1.0))
 
     def parameter_count(self, fit: Fit) -> Floats:
         return np.count_nonzero(fit["effects"], axis=1) * 1.0
@@ -76,21 +86,27 @@ class Regress(Transform):
         return {f"effect per unit of {name}": one for name, one in effects}
 
     def remarks(self, fit: Fit) -> Iterator[Remark]:
-        for row in np.flatnonzero(~fit["used"]).tolist():
-            yield Remark(row, "Too short to estimate the regressors' effects")
+        for name, what in (
+            ("unused", "Too short or too uniform to estimate the regressors' effects"),
+            ("borrowed", "Took a regressor's effect from the other series"),
+        ):
+            yield from (Remark(row, what) for row in np.flatnonzero(fit[name]).tolist())
 
 
-def _estimate(panel: Panel, fit: Fit) -> Fit:
-    positive = panel.only(panel.reduce(np.fmin, panel.values) > 0)
-    logs = positive.with_values(np.log(positive.values))
-    amounts, factors = (_ERRORS.learn(one, Task(horizon=1)) for one in (panel, logs))
-    per_point = [
-        one["summary"][:, LOG_LIKELIHOOD] / one["summary"][:, POINTS] for one in (amounts, factors)
-    ]
-    as_factor = per_point[1] - logs.mean(logs.values) > per_point[0]
-    effects = np.where(as_factor[:, None], factors["effects"], amounts["effects"])[:, TRENDS:]
-    effects = np.where(amounts.ok[:, None], effects, 0.0)
-    return fit.updated(effects=effects, used=amounts.ok, as_factor=as_factor)
+def _fit(estimated: Effects, usual: Floats) -> Fit:
+    effects, doubts = estimated.in_use()
+    known, status = np.isfinite(doubts), np.zeros(len(usual), dtype=np.int64)
+    return Fit(
+        {
+            "effects": np.where(known, effects, 0.0),
+            "doubts": np.where(known, doubts, 0.0),
+            "usual": usual,
+            "as_factor": estimated.as_factor,
+            "unused": ~known.any(axis=1) & (usual.shape[1] > 0),
+            "borrowed": status != 0,
+            "status": status,
+        }
+    )
 
 
 def _with_effect(values: Floats, effect: Floats, as_factor: Bools) -> Floats:

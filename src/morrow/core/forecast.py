@@ -42,6 +42,17 @@ class Forecast:
         point = increasing(self.point[..., None])[..., 0]
         return Forecast(point, lambda wanted: increasing(self.quantiles(wanted)), self.impulse)
 
+    def widened(self, deviation: Floats) -> "Forecast":
+        """Add an independent normal error, of this size for each series and step."""
+
+        def quantiles(wanted: Floats) -> Floats:
+            own, extra = self.quantiles(wanted), deviation[..., None] * normal_quantiles(wanted)
+            reach = own - self.point[..., None]
+            wider = self.point[..., None] + np.sign(reach) * np.hypot(reach, extra)
+            return np.where(np.sign(reach) == np.sign(extra), wider, own)
+
+        return Forecast(self.point, quantiles, self.impulse)
+
     def replace_rows(self, rows: Bools, other: "Forecast") -> "Forecast":
         """Take `other`'s forecast for the marked series."""
         marked = rows[:, None]

@@ -60,7 +60,7 @@ def own_seasons(panel: Panel) -> Ints:
 
 def has_long_season(panel: Panel, periods: Ints) -> Bools:
     seen_twice = panel.counts[:, None] >= 2 * periods
-    return (seen_twice & (periods > LONGEST_ORDINARY_SEASON)).any(axis=1)
+    return np.count_nonzero(seen_twice & (periods > LONGEST_ORDINARY_SEASON), axis=1) > 0
 
 
 def _centred(steps: Floats, period: int) -> Floats:

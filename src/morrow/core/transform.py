@@ -34,6 +34,14 @@ class Transform(Settings, ABC):
     @abstractmethod
     def undo(self, fit: Fit, forecast: Forecast, future: Floats) -> Forecast: ...
 
+    def pools(self, panel: Panel) -> bool:
+        """As `Model.pools`."""
+        return False
+
+    def learn_across(self, panel: Panel, start: Fit | None) -> Fit:
+        """As `learn`, with what series share taken from `start`, or else from this panel."""
+        return self.learn(panel)
+
     def apply_to_future(self, fit: Fit, future: Floats) -> Floats:
         return future
 
@@ -100,8 +108,14 @@ class Pipeline(Model):
     transform: Transform
     model: Model
 
+    def pools(self, panel: Panel) -> bool:
+        return self.transform.pools(panel) or self.model.pools(panel)
+
     def learn(self, panel: Panel, task: Task) -> Fit:
-        scale = self.transform.learn(panel)
+        if task.start is not None or (task.pool and self.transform.pools(panel)):
+            scale = self.transform.learn_across(panel, task.part(1).start)
+        else:
+            scale = self.transform.learn(panel)
         behind = replace(task.part(0), transformed=True)
         inner = self.model.learn(self.transform.apply(scale, panel), behind)
         return Fit({"status": np.where(scale.ok, inner.status, scale.status)}, parts=(inner, scale))
