@@ -121,6 +121,13 @@ def test_same_answer_alone_batched_shuffled_and_sharded(model):
     assert_allclose(numbers(model, Fit.join(shards)), batched, rtol=tolerance(model))
 
 
+@pytest.mark.parametrize("length", [9, 30, 60])
+def test_gaps_before_the_first_point_change_nothing(model, length):
+    y = seasonal_series(length=length)
+    late, plain = (Panel.of([one], (12,)) for one in (np.r_[np.full(41, np.nan), y], y))
+    assert_allclose(forecast_of(model, late), forecast_of(model, plain), rtol=1e-3)
+
+
 @pytest.mark.parametrize("factor", [1e12, 1e-12])
 def test_scaling_the_data_scales_the_forecast(model, factor):
     panel = monthly_panel()

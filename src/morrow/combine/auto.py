@@ -20,7 +20,7 @@ class Auto(Recipe):
     pooled: bool = True
 
     def build(self) -> Model:
-        return NonNegative() | Regress(self.pooled) | Recent() | Robust() | Blend(self.pooled)
+        return NonNegative() | Recent() | Regress(self.pooled) | Robust() | Blend(self.pooled)
 
     def labels(self, fit: Fit) -> list[str]:
         return [label.rpartition(" | ")[2] for label in self.built.labels(fit.parts[0])]

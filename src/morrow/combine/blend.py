@@ -12,14 +12,16 @@ from morrow.combine.members import (
     LONGEST_PERIODS,
     MEMBERS,
     NETWORK,
+    SEASONAL_NAIVE,
     STARTING_WEIGHTS,
 )
 from morrow.combine.weighted import Weighted, weighted_mean
-from morrow.core.arrays import Bools, Floats, mean_of_known, ratio
+from morrow.core.arrays import Bools, Floats, Ints, mean_of_known, ratio
 from morrow.core.fit import Fit
 from morrow.core.forecast import ONE_DEVIATION, Forecast
 from morrow.core.model import Model, Remark, Task, label_rows
 from morrow.core.panel import Panel
+from morrow.core.seasons import lagged_changes
 from morrow.core.shown_seasons import own_seasons
 from morrow.evaluate.folds import Folds
 from morrow.evaluate.walk import Walk, Walker
@@ -30,10 +32,12 @@ ORIGINS, SHARE = 8, 0.3  # of the inner walk, which covers at most this share of
 # A member's weight goes as its error to minus this power. Few errors are mostly luck.
 SHARPNESS, SHARPNESS_WITH_MANY_ERRORS = 0.7, 5.0
 NEGLIGIBLE = 0.02
+SEASON_ODDS = 12.0  # most series with a calendar have a season
 TRIM = 0.15  # the share of the weight dropped on each side, so that no one member runs away
 # Members' own intervals are too narrow by about this factor, which counts as TRUST errors.
 USUAL_STRETCH, TRUST = 1.2, 10.0
 DISAGREEMENT, TAIL_FREEDOM = 1.5, 5.0
+LARGEST_SURPRISE = 8.0  # in deviations: a fit to very few points may claim almost none
 _TRIAL = "trial_"
 _TRIAL_NETWORK = PanelNet(networks=1)
 _REMARKS = {
@@ -75,6 +79,7 @@ class Blend(Weighted):
         kind, panel = classify(panel, periods), replace(panel, own_periods=periods)
         regular = kind <= Kind.LONG_SEASONS
         weight = STARTING_WEIGHTS[kind] * (periods[:, :1] <= LONGEST_PERIODS)
+        weight[:, SEASONAL_NAIVE] *= _odds_of_a_season(panel, periods[:, 0])
         if panel.past.shape[1]:
             weight[:, LINEAR] = regular * weight.sum(axis=1) / 2
         long = (kind == Kind.LONG_SEASONS) | (panel.counts > 20 * task.horizon)
@@ -104,6 +109,7 @@ class Blend(Weighted):
             deviations = np.array([np.diff(walk.bounds)[..., 0] / 2 for walk in walks])
             point, deviation = _combined(points, deviations, weight.T[..., None, None])
             scaled = np.where(regular[:, None, None], ratio(actual - point, deviation), np.nan)
+            scaled = scaled.clip(-LARGEST_SURPRISE, LARGEST_SURPRISE)
             prior = np.full(task.horizon, USUAL_STRETCH)
             if trial.shared:
                 prior = shared.setdefault("stretch", _panel_stretch(scaled))
@@ -137,6 +143,16 @@ class Blend(Weighted):
     def remarks(self, fit: Fit) -> Iterator[Remark]:
         for kind, what in _REMARKS.items():
             yield from (Remark(row, what) for row in np.flatnonzero(fit["kind"] == kind).tolist())
+
+
+def _odds_of_a_season(panel: Panel, period: Ints) -> Floats:
+    """Short of two seasons, only seasonal naive can use one. The overlap says if it should."""
+    changes = np.abs(lagged_changes(panel, period))
+    pairs = panel.reduce(np.add, ~np.isnan(changes), 0)
+    spread = panel.mean(np.abs(panel.values - panel.spread(panel.mean(panel.values))))
+    closeness = ratio(spread, panel.mean(changes) + 0.05 * spread)
+    odds = SEASON_ODDS * closeness ** np.sqrt(np.minimum(pairs, 16) * 0.6)
+    return np.where((pairs > 0) & (panel.counts < 2 * period), np.nan_to_num(odds, nan=1.0), 1.0)
 
 
 def _trial_network(panel: Panel, folds: Folds, task: Task) -> dict[str, np.ndarray]:
@@ -190,7 +206,7 @@ def _with_network(
 
 def _panel_stretch(scaled: Floats) -> Floats:
     """Halfway to what the panel's errors say: its series share dates, and so their luck."""
-    pooled = np.clip(scaled, -8, 8).reshape(1, -1, scaled.shape[2])
+    pooled = scaled.reshape(1, -1, scaled.shape[2])
     return np.sqrt(USUAL_STRETCH * stretch_factors(pooled, 20 * TRUST, USUAL_STRETCH)[0])
 
 

@@ -33,7 +33,8 @@ class Debias(Model):
 
     def _mean_error(self, panel: Panel, task: Task) -> Floats:
         cuts = panel.lengths[:, None] - np.arange(MOST_ORIGINS, 0, -1)
-        folds = Folds(np.where(cuts >= panel.lengths[:, None] // 2, cuts, 0), horizon=1)
+        half_way = (panel.observed_span()[0] + panel.lengths) // 2
+        folds = Folds(np.where(cuts >= half_way[:, None], cuts, 0), horizon=1)
         (walk,) = walk_forward([self.model], panel, folds, task.part(0))
         return np.nan_to_num(mean_of_known(folds.actuals(panel) - walk.point, (1, 2)))
 

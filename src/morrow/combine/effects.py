@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from morrow.combine.kinds import has_stopped, mostly_zeros
 from morrow.core.arrays import Bools, Floats, ratio
 from morrow.core.decompose import variance
 from morrow.core.model import Task
 from morrow.core.panel import Panel
+from morrow.core.zeros import has_stopped, mostly_zeros, sales_span
 from morrow.kernels.arima_likelihood import TRENDS
 from morrow.kernels.arima_search import LOG_LIKELIHOOD, POINTS, VARIANCE
 from morrow.models.arima import Arima
@@ -36,8 +36,7 @@ class Effects:
     def of(cls, panel: Panel) -> "Effects":
         """Sales that are mostly zero, or have stopped, take factors: zeros must stay zeros."""
         stopped = has_stopped(panel)
-        last_sale = panel.with_values(np.where(panel.values > 0, 1.0, np.nan)).observed_span()[1]
-        over = panel.spread(stopped) & (panel.positions >= panel.spread(last_sale))
+        over = panel.spread(stopped) & (panel.positions >= panel.spread(sales_span(panel)[1]))
         panel = panel.with_values(np.where(over, np.nan, panel.values))
         known = np.where(np.isnan(panel.values)[:, None], np.nan, panel.known)
         information = variance(panel, known) * panel.counts[:, None]

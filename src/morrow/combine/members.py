@@ -15,6 +15,7 @@ from morrow.models.lgt import Lgt
 from morrow.models.mstl import Mstl
 from morrow.models.theta import Theta
 from morrow.transforms.deseason import Deseason
+from morrow.transforms.rates import SeasonalRates
 
 
 class Member(NamedTuple):
@@ -38,12 +39,13 @@ MEMBERS = (
     Member("mstl", Mstl(), (0, 0, 1, 0, 0, 0)),
     Member("mstl", Mstl(Arima(2, 0, 0, seasonal=(1, 0, 0))), (0, 0, 1, 0, 0, 0), longest_period=53),
     Member("arima", Arima(1, 0, 1, seasonal=(0, 1, 1)), (0, 0, 1, 0, 0, 0), longest_period=53),
-    Member("croston", Croston("tsb"), (0, 0, 0, 1, 0, 0)),
-    Member("croston", Croston("tsb", alpha=0.05, beta=0.03), (0, 0, 0, 1, 0, 0)),
+    Member("croston", SeasonalRates() | Croston("tsb"), (0, 0, 0, 1, 0, 0)),
+    Member("croston", SeasonalRates() | Croston("tsb", alpha=0.05, beta=0.03), (0, 0, 0, 1, 0, 0)),
     Member("naive", Naive(), (0, 0, 0, 0, 1, 1)),
     Member("linear", Linear(joint=False, adjust=True), (0, 0, 1, 0, 0, 0)),
     Member("panelnet", PanelNet(), (0, 0, 0, 0, 0, 0)),
 )
 LINEAR, NETWORK = len(MEMBERS) - 2, len(MEMBERS) - 1
+SEASONAL_NAIVE = [member.name for member in MEMBERS].index("snaive")
 STARTING_WEIGHTS = np.array([member.weights for member in MEMBERS], dtype=np.float64).T
 LONGEST_PERIODS = np.array([member.longest_period for member in MEMBERS])

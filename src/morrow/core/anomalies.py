@@ -10,16 +10,16 @@ import numpy as np
 
 from morrow.core.arrays import Bools, Floats, Ints, ratio
 from morrow.core.decompose import without_gaps
+from morrow.core.disruptions import SEASON_CYCLES, medians_nearby
 from morrow.core.panel import Panel
 from morrow.core.seasons import lagged_changes, seasons
-from morrow.core.threads import for_each_row
-from morrow.kernels.anomalies import usual_steps
 
 # In typical surprises (mean absolute, the largest left out), which are about 0.7 deviations.
-WILD, WILD_AT_THE_END, SHIFT = 7.0, 15.0, 8.0
+LARGE, WILD, WILD_AT_THE_END, SHIFT = 4.0, 7.0, 15.0, 8.0
 OUT_OF_PROPORTION, DWARFING = 4.0, 3.0
 FEWEST_POINTS = 10
-POINTS_PER_ANOMALY = 100  # a series with more, beyond the first two, is spiky by nature
+RESCALING = 2.5  # a shift by this factor is taken to carry the season with it
+POINTS_PER_ANOMALY = 100  # a series with more, beyond the first few, is spiky by nature
 SETTLED = 3  # points on each side that show a shift has lasted
 
 
@@ -43,8 +43,8 @@ def find_anomalies(panel: Panel) -> Anomalies:
     with np.errstate(all="ignore"):
         logs = filled.with_values(np.where(positive, np.log(filled.values), filled.values))
         # Where swings grow with the level, what is odd on one scale is often usual on the other.
-        excess, jump, noise = _judge(filled, periods[:, 0])
-        log_excess, log_ratio, log_noise = _judge(logs, periods[:, 0])
+        excess, jump, lasts, noise = _judge(filled, periods[:, 0])
+        log_excess, log_ratio, log_lasts, log_noise = _judge(logs, periods[:, 0])
         in_ratios = log_noise * np.exp(panel.mean(logs.values)) < noise
         expected = np.where(positive, np.exp(logs.values - log_excess), filled.values - excess)
     wild = (excess != 0) & (log_excess != 0) & eligible
@@ -58,8 +58,10 @@ def find_anomalies(panel: Panel) -> Anomalies:
     wild[ends] |= dwarfs & (excess[ends] != 0) & eligible[ends]
     expected[ends] = np.where(log_excess == 0, filled.values - excess, expected)[ends]
     # A fall to zero is a stop, not a new level.
-    shifted = _lone(panel, (jump * log_ratio != 0) & eligible & (panel.values != 0), periods)
-    as_ratio = positive & (panel.spread(in_ratios) | (panel.values < -jump / 2))
+    shifted = (lasts | log_lasts) & (jump * log_ratio > 0) & eligible & (panel.values != 0)
+    shifted = _lone(panel, shifted, periods)
+    rescales = np.abs(log_ratio) > np.log(RESCALING)
+    as_ratio = positive & (panel.spread(in_ratios) | rescales | ~lasts)
     jump, log_ratio = jump * (shifted & ~as_ratio), log_ratio * (shifted & as_ratio)
     return Anomalies(_lone(panel, wild, periods), expected, jump, log_ratio)
 
@@ -68,12 +70,10 @@ def wild_values(panel: Panel) -> Bools:
     return find_anomalies(panel).wild
 
 
-def _judge(panel: Panel, period: Ints) -> tuple[Floats, Floats, Floats]:
-    """The size of each wild value and each shift (else zero), and each series' typical surprise."""
+def _judge(panel: Panel, period: Ints) -> tuple[Floats, Floats, Bools, Floats]:
+    """Each wild value's size, each large jump's, which are shifts, and the typical surprises."""
     steps = lagged_changes(panel, np.ones_like(period))
-    usual = np.empty(len(steps))
-    for_each_row(usual_steps, panel.lengths * 5e-8, steps, panel.offsets, period, usual)
-    surprise = steps - usual
+    surprise = steps - medians_nearby(panel, steps, period, SEASON_CYCLES)
     size = np.abs(surprise)
     typical = panel.mean(size)
     for _ in range(3):
@@ -81,7 +81,7 @@ def _judge(panel: Panel, period: Ints) -> tuple[Floats, Floats, Floats]:
     typical += 1e-9 * panel.mean(np.abs(steps))
     # Beside one other season, both look surprising. The culprit is the one that really moved.
     moved = np.abs(steps) > 0.4 * size
-    at = np.flatnonzero((size > WILD * panel.spread(typical)) & moved)
+    at = np.flatnonzero((size > LARGE * panel.spread(typical)) & moved)
     rows = np.searchsorted(panel.offsets, at, side="right") - 1
     position, jump, unit = at - panel.offsets[rows], surprise[at], typical[rows]
     nearby = panel.window(surprise, position - SETTLED, 2 * SETTLED + 1, rows)
@@ -91,15 +91,17 @@ def _judge(panel: Panel, period: Ints) -> tuple[Floats, Floats, Floats]:
     undone = ratio(-after[:, 0], jump)
     calm = ~(np.abs(before[:, 0]) > 0.5 * np.abs(jump))
     last = (position == panel.lengths[rows] - 1) & (np.abs(jump) > WILD_AT_THE_END * unit)
-    wild = calm & (((undone > 0.6) & (undone < 1.6)) | last)
+    wild = calm & (np.abs(jump) > WILD * unit) & (((undone > 0.6) & (undone < 1.6)) | last)
     excess[at] = np.where(wild, jump * (1 + np.nan_to_num(undone, nan=1.0)) / 2, 0.0)
 
     after = np.column_stack([after[:, 0], np.nan_to_num(after[:, 1:])])  # two new points will do
     paths = np.hstack([np.cumsum(side, axis=1) for side in (before, after)])
     lasting = (np.abs(paths) < 0.45 * np.abs(jump)[:, None]).all(axis=1)
     lasting &= np.abs(jump) > SHIFT * unit
-    shift[at] = np.where(lasting, jump, 0.0)
-    return excess, shift, typical
+    shift[at] = jump
+    lasts = np.zeros(len(steps), dtype=bool)
+    lasts[at] = lasting
+    return excess, shift, lasts, typical
 
 
 def _lone(panel: Panel, marked: Bools, periods: Ints) -> Bools:
@@ -107,7 +109,8 @@ def _lone(panel: Panel, marked: Bools, periods: Ints) -> Bools:
     at = np.flatnonzero(marked)
     rows = np.searchsorted(panel.offsets, at, side="right") - 1
     position, flags = at - panel.offsets[rows], marked.astype(np.float64)
-    keep = (np.bincount(rows, minlength=len(panel)) <= 2 + panel.counts // POINTS_PER_ANOMALY)[rows]
+    most = np.clip(panel.counts // 15, 2, 4) + panel.counts // POINTS_PER_ANOMALY
+    keep = (np.bincount(rows, minlength=len(panel)) <= most)[rows]
     for period in periods[rows].T:
         slack = np.abs(np.arange(-2, 3)) <= (period > 50)[:, None] * 2
         for centre in (position - period, position + period):

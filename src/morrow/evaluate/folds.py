@@ -45,12 +45,13 @@ class Folds:
         needs `shared_dates`, or it would learn from points that are another series' answers.
         """
         lengths = panel.lengths
-        usual = np.full(len(panel), int(np.median(lengths))) if shared_dates else lengths
+        begun = lengths - panel.observed_span()[0]
+        usual = np.full(len(panel), int(np.median(begun))) if shared_dates else begun
         most = max(2 * horizon, origins) if reach is None else reach
         span = np.minimum((usual * share).astype(np.int64), most)[:, None]
         order = np.arange(max(1, min(origins, span.max(initial=0))))
         backs = span - order * np.maximum(span, origins) // origins
-        usable = (backs > 0) & (span < lengths[:, None])
+        usable = (backs > 0) & (span < begun[:, None])
         return cls(np.where(usable, lengths[:, None] - backs, 0), horizon, refit=0)
 
     @property

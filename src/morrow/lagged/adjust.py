@@ -149,8 +149,8 @@ def anchoring(sheet: Sheet, lags: int, always: bool, before: Bools | bool) -> tu
 
 def _wanders(sheet: Sheet) -> Bools:
     """Which standardized columns have a level that moves, judged by the means of long stretches."""
-    lengths = sheet.spans.spread(sheet.spans.lengths)
-    stretch = sheet.spans.positions * STRETCHES // lengths
+    age = sheet.since_first_observed()
+    stretch = age * STRETCHES // sheet.spans.spread(sheet.spans.reduce(np.fmax, age, 0).clip(0) + 1)
     means = [
         sheet.spans.mean(np.where((stretch == one)[:, None], sheet.cells, np.nan))
         for one in range(STRETCHES)

@@ -52,7 +52,8 @@ class PlainTheta(Model):
             }
         )
         errors = panel.values - self.advance(fit, panel)[1]
-        return fit.updated(noise=panel.mean(np.where(panel.positions > 1, errors**2, np.nan)))
+        settled = panel.positions > panel.spread(panel.observed_span()[0]) + 1
+        return fit.updated(noise=panel.mean(np.where(settled, errors**2, np.nan)))
 
     def advance(self, fit: Fit, panel: Panel) -> tuple[Fit, Floats]:
         models, seen = fit["models"].copy(), fit["seen"].copy()

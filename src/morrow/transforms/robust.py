@@ -7,14 +7,17 @@ import numpy as np
 
 from morrow.core.anomalies import find_anomalies
 from morrow.core.arrays import Bools, Floats, Ints
+from morrow.core.disruptions import find_disruptions
 from morrow.core.fit import Fit
 from morrow.core.forecast import Forecast
 from morrow.core.model import Remark
 from morrow.core.panel import Panel
 from morrow.core.seasons import seasons
 from morrow.core.transform import Transform
+from morrow.core.zeros import launch_positions
 
 RECENT_POINTS, RECENT_CYCLES = 1200, 8
+YOUNG = 12  # points since a shift
 
 
 @dataclass(frozen=True)
@@ -33,17 +36,21 @@ class Editing(Transform):
 
 @dataclass(frozen=True)
 class Robust(Editing):
-    """Replace lone wild values, and bring the history before a shift to the new level."""
+    """Replace wild values and passing disruptions, and bring history to the latest level."""
 
     name = "robust"
 
     def learn(self, panel: Panel) -> Fit:
-        found, zeros = find_anomalies(panel), np.zeros(len(panel), dtype=np.int64)
+        disrupted, usual = find_disruptions(panel)
+        found = find_anomalies(panel.with_values(np.where(disrupted, usual, panel.values)))
+        wild, expected = found.wild | disrupted, np.where(disrupted, usual, found.expected)
+        zeros = np.zeros(len(panel), dtype=np.int64)
         shifted = (found.jump != 0) | (found.log_ratio != 0)
         return Fit(
             {
-                "wild": _by_series(panel, found.wild, panel.positions[found.wild]),
-                "expected": _by_series(panel, found.wild, found.expected[found.wild]),
+                "wild": _by_series(panel, wild, panel.positions[wild]),
+                "expected": _by_series(panel, wild, expected[wild]),
+                "disrupted": _by_series(panel, wild, disrupted[wild]),
                 "shift_at": _by_series(panel, shifted, panel.positions[shifted]),
                 "jump": _by_series(panel, shifted, found.jump[shifted]),
                 "log_ratio": _by_series(panel, shifted, found.log_ratio[shifted]),
@@ -66,25 +73,53 @@ class Robust(Editing):
         factor, jump = _to_present_level(fit, panel)
         return super().absorb(fit, panel, (predictions - jump) / factor)
 
+    def undo(self, fit: Fit, forecast: Forecast, future: Floats) -> Forecast:
+        """A young shift may prove a passing disruption, so the outer bounds reach the old level."""
+        age = np.maximum(fit["clock"][:, None] - fit["shift_at"], 1)
+        young = (fit["shift_at"] > 0) & (age <= YOUNG)
+        if not young.any():
+            return forecast
+        chance, jump, log_ratio = (
+            (one * young).sum(axis=1)[:, None, None]
+            for one in (1 / age**2, fit["jump"], fit["log_ratio"])
+        )
+
+        def quantiles(wanted: Floats) -> Floats:
+            own = forecast.quantiles(wanted)
+            old = (own - jump) / np.exp(log_ratio)
+            beyond = np.where(old > own, 1 - wanted, wanted)
+            return np.where(beyond < np.minimum(chance, 0.5), old, own)
+
+        return Forecast(forecast.point, quantiles, forecast.impulse)
+
     def remarks(self, fit: Fit) -> Iterator[Remark]:
-        for name, what in (
-            ("wild", "Set aside as an outlier"),
-            ("shift_at", "Treated as a level shift"),
+        wild, disrupted = fit["wild"], fit["disrupted"]
+        begins = disrupted & (np.diff(wild, prepend=-1) > 1)
+        for positions, what in (
+            (wild * ~disrupted, "Set aside as an outlier"),
+            (wild * begins, "Set aside a passing disruption that began"),
+            (fit["shift_at"], "Treated as a level shift"),
         ):
-            for row, slot in np.argwhere(fit[name] > 0).tolist():
-                yield Remark(row, what, int(fit[name][row, slot]))
+            for row, slot in np.argwhere(positions > 0).tolist():
+                yield Remark(row, what, int(positions[row, slot]))
 
 
 @dataclass(frozen=True)
 class Recent(Editing):
-    """Blank all but the last points of a long series, keeping several of its longest season."""
+    """Blank the zeros before a launch, and all but the last several seasons of a long series."""
 
     name = "recent"
 
     def learn(self, panel: Panel) -> Fit:
         kept = np.maximum(RECENT_POINTS, RECENT_CYCLES * seasons(panel).max(axis=1))
         zeros = np.zeros(len(panel), dtype=np.int64)
-        return Fit({"first": panel.observed_span()[1] - kept, "clock": zeros, "status": zeros})
+        launch = launch_positions(panel)
+        first = np.maximum(panel.observed_span()[1] - kept, launch)
+        return Fit({"first": first, "launch": launch, "clock": zeros, "status": zeros})
+
+    def remarks(self, fit: Fit) -> Iterator[Remark]:
+        for row in np.flatnonzero(fit["launch"]).tolist():
+            yield Remark(row, "Left out the zeros before a launch", int(fit["launch"][row]))
 
     def apply(self, fit: Fit, panel: Panel) -> Panel:
         skipped = fit["first"] - fit["clock"]
