@@ -31,6 +31,7 @@ POOL_SERIES, POOL_POINTS = 100, 1_500  # the least that a network can learn from
 ORIGINS, SHARE = 8, 0.3  # of the inner walk, which covers at most this share of a series
 # A member's weight goes as its error to minus this power. Few errors are mostly luck.
 SHARPNESS, SHARPNESS_WITH_MANY_ERRORS = 0.7, 5.0
+LUCK, FADING = 0.5, 4.0  # a log error this far above the best is no luck, and fades faster
 NEGLIGIBLE = 0.02
 SEASON_ODDS = 12.0  # most series with a calendar have a season
 TRIM = 0.15  # the share of the weight dropped on each side, so that no one member runs away
@@ -181,7 +182,9 @@ def _weigh(weight: Floats, errors: Floats, sharpness: Floats) -> Floats:
     """Scale each starting weight by a power of its member's error. One untested counts as usual."""
     usual = mean_of_known(errors, 1)[:, None]
     relative = np.nan_to_num(ratio(errors, usual), nan=1.0)
-    weight = weight * np.maximum(relative, 1e-6) ** -sharpness[:, None]
+    logs = np.log(np.maximum(relative, 1e-6))
+    excess = (logs - np.where(weight > 0, logs, np.inf).min(axis=1, keepdims=True) - LUCK).clip(0)
+    weight = weight * np.exp(-sharpness[:, None] * logs - FADING * excess**2)
     weight = ratio(weight, weight.sum(axis=1, keepdims=True), otherwise=0.0)
     return np.where(weight >= NEGLIGIBLE, weight, 0.0)
 

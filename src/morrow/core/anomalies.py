@@ -94,7 +94,9 @@ def _judge(panel: Panel, period: Ints) -> tuple[Floats, Floats, Bools, Floats]:
     wild = calm & (np.abs(jump) > WILD * unit) & (((undone > 0.6) & (undone < 1.6)) | last)
     excess[at] = np.where(wild, jump * (1 + np.nan_to_num(undone, nan=1.0)) / 2, 0.0)
 
-    after = np.column_stack([after[:, 0], np.nan_to_num(after[:, 1:])])  # two new points will do
+    # Two new points will do. So will one old one: a first period is often only part of one.
+    after = np.column_stack([after[:, 0], np.nan_to_num(after[:, 1:])])
+    before = np.nan_to_num(before)
     paths = np.hstack([np.cumsum(side, axis=1) for side in (before, after)])
     lasting = (np.abs(paths) < 0.45 * np.abs(jump)[:, None]).all(axis=1)
     lasting &= np.abs(jump) > SHIFT * unit

@@ -60,11 +60,11 @@ def _astray(panel: Panel, departure: Floats, periods: Ints) -> Bools:
     for _ in range(5):
         typical = panel.mean(np.where(size <= 3 * panel.spread(typical), size, np.nan))
     unit = panel.spread(typical + 1e-3 * panel.mean(size))
-    side = np.where(size > ASTRAY * unit, np.sign(departure), 0.0)
-    starts = np.flatnonzero((np.diff(side, prepend=0) != 0) | (panel.positions == 0))
+    astray = size > ASTRAY * unit  # on either side: a sale booked late is a dip, then a peak
+    starts = np.flatnonzero(np.diff(astray, prepend=False) | (panel.positions == 0))
     if not len(starts):
-        return side != 0
-    lengths = np.diff(starts, append=len(side))
+        return astray
+    lengths = np.diff(starts, append=len(astray))
     rows = np.searchsorted(panel.offsets, starts, side="right") - 1
     first, stop = (edge[rows] + panel.offsets[rows] for edge in panel.observed_span())
     found = np.add.reduceat(size > FAR_ASTRAY * unit, starts, dtype=np.int64) >= 2
@@ -82,10 +82,11 @@ def _astray(panel: Panel, departure: Floats, periods: Ints) -> Bools:
 
 def _recurs(departures: Floats, start: int, own: Floats, periods: Ints) -> bool:
     """Whether the like came a season before or after, as Christmas does in daily data."""
+    bulk = max(own.clip(0).sum(), own.clip(max=0).sum(), key=abs)
     for period in periods[periods > len(own) + 1].tolist():
         least = RECURRING_MAIN if period == periods[0] else RECURRING
         for at in (start - period, start + period):
             other = departures[max(at - 1, 0) : max(at + len(own) + 1, 0)]
-            if np.nansum((other / own.sum()).clip(0)) > least:
+            if np.nansum((other / bulk).clip(0)) > least:
                 return True
     return False

@@ -1,4 +1,4 @@
-"""What the zeros in sales mean: not yet launched, discontinued, closed, or seldom sold."""
+"""What the zeros in sales mean: not yet launched, paused, discontinued, closed, or seldom sold."""
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from morrow.core.seasons import lagged_changes, seasons
 
 INTERMITTENT_ZEROS = 0.3
 NO_CHANCE = 0.002
+STEADY_ZEROS = 0.1  # the most that a steady seller has, outside a pause
+RESUMED = 0.25  # of the usual sales: a few stray ones do not end a stop
 
 
 def mostly_zeros(panel: Panel) -> Bools:
@@ -56,3 +58,31 @@ def launch_positions(panel: Panel) -> Ints:
     luck = ratio(since - (sales - 1) / 2, panel.counts - (sales - 1) / 2, 1.0) ** sales
     convincing = (sales >= 2) & ((sales == since) | (luck < NO_CHANCE))
     return first * (convincing & has_stopped(panel.with_values(panel.values[mirrored])))
+
+
+def pauses(panel: Panel) -> tuple[Ints, Ints]:
+    """Where a steady seller's longest run of zeros starts and stops, if sales then resumed."""
+    zero = panel.values == 0
+    if not zero.any():
+        return np.zeros(len(panel), dtype=np.int64), np.zeros(len(panel), dtype=np.int64)
+    first, last = (panel.spread(edge) for edge in sales_span(panel))
+    inside = (panel.positions >= first) & (panel.positions < last)
+    index = np.arange(len(zero))
+    run = (index - np.maximum.accumulate(np.where(zero, 0, index))) * inside
+    length = panel.reduce(np.maximum, run, 0).astype(np.int64)
+    ends = np.where(run == panel.spread(length), panel.positions + 1, 0)
+    stop = panel.reduce(np.maximum, ends, 0).astype(np.int64)
+    paused = (panel.positions >= panel.spread(stop - length)) & (panel.positions < panel.spread(stop))
+    steady = panel.mean(np.where(inside & ~paused, panel.values <= 0, np.nan)) <= STEADY_ZEROS
+    # It may be a closed season, so compare: paused points differ from sales by 3, from zeros by 2.
+    marked = panel.with_values(np.where(inside, zero + 2.0 * paused, np.nan))
+    shortest, longest = seasons(panel)[:, 0], seasons(panel).max(axis=1)
+    sold_then, shut_then = (
+        panel.reduce(np.add, np.abs(lagged_changes(marked, period)) == difference, 0)
+        for period, difference in ((shortest, 3), (longest, 2))
+    )
+    found = steady & (length >= 3) & (sold_then >= np.minimum(length, shortest))
+    since = panel.mean(np.where(panel.positions >= panel.spread(stop), panel.values, np.nan))
+    usual = panel.mean(np.where(zero, np.nan, panel.values))
+    found &= (shut_then < length / 2) & (since > RESUMED * usual)
+    return (stop - length) * found, stop * found

@@ -14,7 +14,7 @@ from morrow.core.model import Remark
 from morrow.core.panel import Panel
 from morrow.core.seasons import seasons
 from morrow.core.transform import Transform
-from morrow.core.zeros import launch_positions
+from morrow.core.zeros import launch_positions, pauses
 
 RECENT_POINTS, RECENT_CYCLES = 1200, 8
 YOUNG = 12  # points since a shift
@@ -41,6 +41,8 @@ class Robust(Editing):
     name = "robust"
 
     def learn(self, panel: Panel) -> Fit:
+        pause = np.column_stack(pauses(panel))
+        panel = _blanked(panel, *pause.T)
         disrupted, usual = find_disruptions(panel)
         found = find_anomalies(panel.with_values(np.where(disrupted, usual, panel.values)))
         wild, expected = found.wild | disrupted, np.where(disrupted, usual, found.expected)
@@ -51,6 +53,7 @@ class Robust(Editing):
                 "wild": _by_series(panel, wild, panel.positions[wild]),
                 "expected": _by_series(panel, wild, expected[wild]),
                 "disrupted": _by_series(panel, wild, disrupted[wild]),
+                "pause": pause,
                 "shift_at": _by_series(panel, shifted, panel.positions[shifted]),
                 "jump": _by_series(panel, shifted, found.jump[shifted]),
                 "log_ratio": _by_series(panel, shifted, found.log_ratio[shifted]),
@@ -67,7 +70,8 @@ class Robust(Editing):
             (fit["wild"] > 0) & (ahead >= 0) & (ahead < panel.lengths[:, None])
         )
         values[panel.offsets[rows] + ahead[rows, slots]] = fit["expected"][rows, slots]
-        return panel.with_values(values * factor + jump)
+        pause = fit["pause"] - fit["clock"][:, None]
+        return _blanked(panel.with_values(values * factor + jump), *pause.T)
 
     def absorb(self, fit: Fit, panel: Panel, predictions: Floats) -> tuple[Fit, Floats]:
         factor, jump = _to_present_level(fit, panel)
@@ -98,6 +102,7 @@ class Robust(Editing):
         for positions, what in (
             (wild * ~disrupted, "Set aside as an outlier"),
             (wild * begins, "Set aside a passing disruption that began"),
+            (fit["pause"][:, :1], "Set aside a pause in sales that began"),
             (fit["shift_at"], "Treated as a level shift"),
         ):
             for row, slot in np.argwhere(positions > 0).tolist():
@@ -122,12 +127,14 @@ class Recent(Editing):
             yield Remark(row, "Left out the zeros before a launch", int(fit["launch"][row]))
 
     def apply(self, fit: Fit, panel: Panel) -> Panel:
-        skipped = fit["first"] - fit["clock"]
-        if (skipped <= 0).all():
-            return panel
-        return panel.with_values(
-            np.where(panel.positions < panel.spread(skipped), np.nan, panel.values)
-        )
+        return _blanked(panel, np.zeros_like(fit["first"]), fit["first"] - fit["clock"])
+
+
+def _blanked(panel: Panel, start: Ints, stop: Ints) -> Panel:
+    if (stop <= 0).all():
+        return panel
+    inside = (panel.positions >= panel.spread(start)) & (panel.positions < panel.spread(stop))
+    return panel.with_values(np.where(inside, np.nan, panel.values))
 
 
 def _by_series(panel: Panel, marked: Bools, entries: np.ndarray) -> np.ndarray:
