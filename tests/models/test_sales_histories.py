@@ -39,10 +39,10 @@ def test_a_passing_disruption_leaves_no_mark(start, factors):
     result = morrow.forecast(sold[:60], 12, period=12)
     assert error(result, path[60:]) < 1.3 * error(undisturbed, path[60:])
     assert width(result) < 1.3 * width(undisturbed)
-    assert any("passing disruption" in note for note in result.notes)
+    assert any("passing disruption" in note or "pause" in note for note in result.notes)
 
 
-@pytest.mark.parametrize("age", [5, 9, 13, 14, 15, 26])
+@pytest.mark.parametrize("age", [5, 9, 13, 14, 15, 16, 20, 26, 31])
 @pytest.mark.parametrize("factor", [0.1, 0.5, 3])
 def test_a_lasting_shift_keeps_the_season_in_proportion(age, factor):
     path, sold = sales(72)
@@ -84,6 +84,42 @@ def test_zeros_before_a_launch_count_as_no_rows_at_all(months):
     plain = morrow.forecast(sold, 12, period=12)
     np.testing.assert_allclose(column(padded), column(plain), rtol=1e-3)
     assert any("before a launch" in note for note in padded.notes)
+
+
+@pytest.mark.parametrize(("start", "stop"), [(30, 50), (35, 55), (44, 59)])
+def test_sales_that_resume_after_a_long_pause_are_not_intermittent(start, stop):
+    path, sold = sales(72)
+    sold[start:stop] = 0
+    result = morrow.forecast(sold[:60], 12, period=12)
+    assert error(result, path[60:]) < 0.04
+    assert any("pause in sales" in note for note in result.notes)
+
+
+def test_a_stray_sale_does_not_revive_a_stopped_product():
+    sold = sales(60)[1]
+    sold[36:59], sold[59] = 0, 2
+    assert column(morrow.forecast(sold, 12, period=12)).max() < 50
+
+
+@pytest.mark.parametrize("years", [1.5, 2.5])
+def test_a_closed_season_is_no_pause(years):
+    sold = sales(int(12 * years))[1]
+    sold[np.isin(np.arange(len(sold)) % 12, [6, 7, 8, 9])] = 0
+    assert not any("pause" in note for note in morrow.forecast(sold, 12, period=12).notes)
+
+
+@pytest.mark.parametrize("factors", [[0.1], [6, 6]])
+def test_odd_first_periods_do_not_spoil_the_season(factors):
+    path, sold = sales(42)
+    sold[: len(factors)] *= np.array(factors)[:, None]
+    assert error(morrow.forecast(sold[:30], 12, period=12), path[30:]) < 0.05
+
+
+def test_a_sale_booked_a_month_late_leaves_the_intervals_as_narrow():
+    sold = sales(60)[1]
+    undisturbed = morrow.forecast(sold, 12, period=12)
+    sold[56], sold[57] = 0, sold[56] + sold[57]
+    assert width(morrow.forecast(sold, 12, period=12)) < 1.3 * width(undisturbed)
 
 
 def test_one_late_sale_is_no_launch():

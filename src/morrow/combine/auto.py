@@ -9,6 +9,7 @@ from morrow.core.model import Description, Model
 from morrow.core.panel import Panel
 from morrow.core.recipe import Recipe
 from morrow.transforms.floor import NonNegative
+from morrow.transforms.month_days import MonthDays
 from morrow.transforms.robust import Recent, Robust
 
 
@@ -20,7 +21,8 @@ class Auto(Recipe):
     pooled: bool = True
 
     def build(self) -> Model:
-        return NonNegative() | Recent() | Regress(self.pooled) | Robust() | Blend(self.pooled)
+        explained = NonNegative() | Recent() | Regress(self.pooled) | MonthDays()
+        return explained | Robust() | Blend(self.pooled)
 
     def labels(self, fit: Fit) -> list[str]:
         return [label.rpartition(" | ")[2] for label in self.built.labels(fit.parts[0])]

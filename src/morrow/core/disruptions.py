@@ -8,7 +8,8 @@ from morrow.core.seasons import seasons
 from morrow.core.threads import for_each_row
 from morrow.kernels.anomalies import nearby_medians
 
-LEVEL_POINTS, SEASON_CYCLES = 30, 7  # so a disruption may last up to about 12 points
+# Odd, so that no median falls between two levels. A disruption may last up to about 12 points.
+LEVEL_POINTS, SEASON_CYCLES = 31, 7
 FEWEST_POINTS, FEWEST_CYCLES = 24, 3
 # In typical departures from the path: what every point exceeds, and what two points do.
 ASTRAY, FAR_ASTRAY = 2.5, 8.0
@@ -27,11 +28,11 @@ def find_disruptions(panel: Panel) -> tuple[Bools, Floats]:
     # Logs keep a season's size steady. The cushion lets zeros in.
     in_logs, cushion = panel.spread(least >= 0), panel.spread(0.05 * panel.mean(values))
     scaled = np.log(values + cushion, out=values.copy(), where=in_logs & (cushion > 0))
-    disrupted = _astray(panel, scaled - _path(panel, scaled, periods[:, 0]), periods)
+    disrupted = _astray(panel, scaled - median_path(panel, scaled, periods[:, 0]), periods)
     if not disrupted.any():
         return disrupted, values
     concerned = panel.spread(panel.reduce(np.add, disrupted) > 0)
-    path = _path(panel, np.where(concerned & ~disrupted, scaled, np.nan), periods[:, 0])
+    path = median_path(panel, np.where(concerned & ~disrupted, scaled, np.nan), periods[:, 0])
     expected = np.where(in_logs, np.exp(np.where(in_logs, path, 0.0)) - cushion, path)
     return disrupted & ~np.isnan(expected), np.where(in_logs, expected.clip(0), expected)
 
@@ -44,7 +45,7 @@ def medians_nearby(panel: Panel, values: Floats, spacing: Ints, count: int) -> F
     return medians
 
 
-def _path(panel: Panel, values: Floats, period: Ints) -> Floats:
+def median_path(panel: Panel, values: Floats, period: Ints) -> Floats:
     """Level and season by medians, so that neither follows a disruption."""
     level = medians_nearby(panel, values, np.ones_like(period), LEVEL_POINTS)
     if (period == 1).all():

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from morrow.core.arrays import Bools, Floats, Ints, Keys, ratio
+from morrow.core.days import Days
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Panel:
     targets: int = 1  # each run of this many series holds the target columns of one entity
     names: tuple[str, ...] = ()  # of the known, then the past regressors, for descriptions
     own_periods: Ints | None = None  # (series, seasons): each one's, where already settled
+    days: Days | None = None  # the dates, if the series are daily
 
     @classmethod
     def of(cls, series: Iterable[ArrayLike], periods: tuple[int, ...] | None = None) -> "Panel":
@@ -67,6 +69,11 @@ class Panel:
         observed = np.where(np.isnan(self.values), np.nan, self.positions)
         first, stop = self.reduce(np.fmin, observed), self.reduce(np.fmax, observed) + 1
         return np.nan_to_num(first).astype(np.int64), np.nan_to_num(stop).astype(np.int64)
+
+    def between(self, start: Ints, stop: Ints) -> Bools:
+        """Which points lie in their series' `start:stop`."""
+        positions = self.positions
+        return (positions >= self.spread(start)) & (positions < self.spread(stop))
 
     def spread(self, per_series: np.ndarray) -> np.ndarray:
         """Repeat one entry per series into one per point."""
@@ -111,6 +118,7 @@ class Panel:
             known=self.known.take(source, axis=0),
             past=self.past.take(source, axis=0),
             own_periods=None if self.own_periods is None else self.own_periods[rows],
+            days=None if self.days is None else self.days.later(rows, start),
         )
 
     def take(self, rows: Ints) -> "Panel":

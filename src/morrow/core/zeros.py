@@ -65,14 +65,12 @@ def pauses(panel: Panel) -> tuple[Ints, Ints]:
     zero = panel.values == 0
     if not zero.any():
         return np.zeros(len(panel), dtype=np.int64), np.zeros(len(panel), dtype=np.int64)
-    first, last = (panel.spread(edge) for edge in sales_span(panel))
-    inside = (panel.positions >= first) & (panel.positions < last)
-    index = np.arange(len(zero))
+    inside, index = panel.between(*sales_span(panel)), np.arange(len(zero))
     run = (index - np.maximum.accumulate(np.where(zero, 0, index))) * inside
     length = panel.reduce(np.maximum, run, 0).astype(np.int64)
     ends = np.where(run == panel.spread(length), panel.positions + 1, 0)
     stop = panel.reduce(np.maximum, ends, 0).astype(np.int64)
-    paused = (panel.positions >= panel.spread(stop - length)) & (panel.positions < panel.spread(stop))
+    paused = panel.between(stop - length, stop)
     steady = panel.mean(np.where(inside & ~paused, panel.values <= 0, np.nan)) <= STEADY_ZEROS
     # It may be a closed season, so compare: paused points differ from sales by 3, from zeros by 2.
     marked = panel.with_values(np.where(inside, zero + 2.0 * paused, np.nan))

@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 
 from morrow.core.arrays import Floats, Ints, Keys
+from morrow.core.days import Days
 from morrow.core.errors import InputError
 from morrow.core.panel import Panel, offsets_of
+from morrow.io.grid import DAY, weekday_of
 from morrow.io.layout import Layout
 from morrow.io.merging import lay_out
 from morrow.io.options import Reading
@@ -29,6 +31,14 @@ class Dataset:
     source: str = "the data"
     ahead: Floats | None = None  # (series, steps, exog): what the user gave for after the end
     stamps: Ints | None = None  # with --aggregate: the rows' times, which show unfinished periods
+
+    def __post_init__(self) -> None:
+        """Date the panel here, so that its dates cannot drift from `ends`."""
+        grid = self.layout.grid
+        if grid.daily and self.layout.periods == grid.periods:
+            firsts = grid.stamps(self.ends - self.panel.lengths) // DAY
+            days = Days.of(weekday_of(grid.stamps(np.arange(7))), firsts)
+            object.__setattr__(self, "panel", replace(self.panel, days=days))
 
     def __len__(self) -> int:
         return len(self.ids)

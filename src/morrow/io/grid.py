@@ -80,6 +80,10 @@ class Grid:
         return self.unit != "step"
 
     @property
+    def daily(self) -> bool:
+        return self.unit == "clock" and self.stride == DAY
+
+    @property
     def subdaily(self) -> bool:
         return self.unit == "clock" and self.stride < DAY
 
@@ -120,7 +124,7 @@ class Grid:
         if self.subdaily:
             day = (self.periods or (24,))[0]
             return 2 * day if day <= 24 else day if day <= 288 else 60
-        if self.unit == "clock" and self.stride == DAY:
+        if self.daily:
             return 2 * (len(self.slots) or 7)
         return 13 if self.dated else 10
 

@@ -133,8 +133,7 @@ class Recent(Editing):
 def _blanked(panel: Panel, start: Ints, stop: Ints) -> Panel:
     if (stop <= 0).all():
         return panel
-    inside = (panel.positions >= panel.spread(start)) & (panel.positions < panel.spread(stop))
-    return panel.with_values(np.where(inside, np.nan, panel.values))
+    return panel.with_values(np.where(panel.between(start, stop), np.nan, panel.values))
 
 
 def _by_series(panel: Panel, marked: Bools, entries: np.ndarray) -> np.ndarray:
