@@ -50,6 +50,27 @@ def test_a_lasting_shift_keeps_the_season_in_proportion(age, factor):
     assert error(morrow.forecast(sold[:60], 12, period=12), factor * path[60:]) < 0.05
 
 
+@pytest.mark.parametrize("factor", [0.05, 10])
+def test_a_shift_in_the_middle_of_a_month_is_no_season(factor):
+    path, sold = sales(42)
+    sold[:19] *= factor
+    sold[19] *= (1 + factor) / 2
+    assert error(morrow.forecast(sold[:30], 12, period=12), path[30:]) < 0.08
+
+
+def test_a_series_that_keeps_jumping_between_levels_has_no_shift():
+    random = np.random.default_rng(0)
+    high = (random.random((1200, COUNT)) < 0.02).cumsum(axis=0) % 2
+    smog = np.where(high, 200, 20) * random.lognormal(0, 0.1, high.shape)
+    assert not any("shift" in note for note in morrow.forecast(smog, 1, period=24).notes)
+
+
+def test_what_came_in_one_year_of_two_is_not_repeated():
+    path, sold = sales(38)
+    sold[15:17] *= 8
+    assert error(morrow.forecast(sold[:26], 12, period=12), path[26:]) < 0.06
+
+
 @pytest.mark.parametrize("factor", [0.1, 3])
 def test_bounds_allow_for_a_fresh_shift_to_pass(factor):
     path, sold = sales(72)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from morrow.core.arrays import Bools, Floats, Ints
+from morrow.core.arrays import Bools, Floats, Ints, ratio
 from morrow.core.panel import Panel
 from morrow.core.seasons import seasons
 from morrow.core.threads import for_each_row
@@ -10,7 +10,7 @@ from morrow.kernels.anomalies import nearby_medians
 
 # Odd, so that no median falls between two levels. A disruption may last up to about 12 points.
 LEVEL_POINTS, SEASON_CYCLES = 31, 7
-FEWEST_POINTS, FEWEST_CYCLES = 24, 3
+FEWEST_POINTS, FEWEST_CYCLES = 24, 2
 # In typical departures from the path: what every point exceeds, and what two points do.
 ASTRAY, FAR_ASTRAY = 2.5, 8.0
 SETTLED = 3  # points that must lie before one; after it, one back on the path is enough
@@ -28,7 +28,13 @@ def find_disruptions(panel: Panel) -> tuple[Bools, Floats]:
     # Logs keep a season's size steady. The cushion lets zeros in.
     in_logs, cushion = panel.spread(least >= 0), panel.spread(0.05 * panel.mean(values))
     scaled = np.log(values + cushion, out=values.copy(), where=in_logs & (cushion > 0))
-    disrupted = _astray(panel, scaled - median_path(panel, scaled, periods[:, 0]), periods)
+    departure = scaled - median_path(panel, scaled, periods[:, 0])
+    # Beside one other season, both look astray. The culprit is the one that left the level.
+    twice = panel.spread(judged & (panel.counts < 3 * periods[:, 0]))
+    if twice.any():
+        level = median_path(panel, np.where(twice, scaled, np.nan), np.ones_like(panel.counts))
+        departure[ratio(scaled - level, departure) < 0.5] = np.nan
+    disrupted = _astray(panel, departure, periods)
     if not disrupted.any():
         return disrupted, values
     concerned = panel.spread(panel.reduce(np.add, disrupted) > 0)
