@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import seasonal_series
 from numpy.testing import assert_allclose
+from scipy.signal import lfilter
 
 import morrow
 from morrow.core.model import Task
@@ -98,6 +99,15 @@ def test_a_cycle_that_the_calendar_lacks_is_found(period, length):
     truth = 100 + np.resize(random.normal(0, 10, period), length + 14)
     frame = pl.DataFrame({"day": days(length), "y": truth[:length] + random.normal(size=length)})
     assert_allclose(points(morrow.forecast(frame, 14)), truth[length:], atol=2)
+
+
+def test_a_long_series_that_swings_back_gets_the_model_that_knows_it():
+    swings = 90 + lfilter([1], [1, -1.5, 0.7], np.random.default_rng(0).normal(size=(100, 407))).T
+    best, auto = (
+        np.abs(points(morrow.forecast(swings[:400], 7, model=spec)) - swings[400:].T.ravel()).mean()
+        for spec in ("arima(2,0,0)", "auto(pooled=False)")
+    )
+    assert auto < 1.08 * best
 
 
 def test_mstl_lets_a_season_grow_with_the_level():

@@ -8,32 +8,22 @@ import numpy as np
 from morrow.combine.calibrate import stretch_factors, stretched
 from morrow.combine.kinds import Kind, classify
 from morrow.combine.members import (
-    LINEAR,
-    LONGEST_PERIODS,
     MEMBERS,
     NETWORK,
-    SEASONAL_NAIVE,
-    STARTING_WEIGHTS,
 )
+from morrow.combine.weighing import SHARPNESS, plan_trials, starting_weights, weigh
 from morrow.combine.weighted import Weighted, weighted_mean
-from morrow.core.arrays import Bools, Floats, Ints, mean_of_known, ratio
+from morrow.core.arrays import Bools, Floats, mean_of_known, ratio
 from morrow.core.fit import Fit
 from morrow.core.forecast import ONE_DEVIATION, Forecast
 from morrow.core.model import Model, Remark, Task, label_rows
 from morrow.core.panel import Panel
-from morrow.core.seasons import lagged_changes
 from morrow.core.shown_seasons import own_seasons
 from morrow.evaluate.folds import Folds
 from morrow.evaluate.walk import Walk, Walker
 from morrow.lagged.panel_net import PanelNet
 
 POOL_SERIES, POOL_POINTS = 100, 1_500  # the least that a network can learn from
-ORIGINS, SHARE = 8, 0.3  # of the inner walk, which covers at most this share of a series
-# A member's weight goes as its error to minus this power. Few errors are mostly luck.
-SHARPNESS, SHARPNESS_WITH_MANY_ERRORS = 0.7, 5.0
-LUCK, FADING = 0.5, 4.0  # a log error this far above the best is no luck, and fades faster
-NEGLIGIBLE = 0.02
-SEASON_ODDS = 12.0  # most series with a calendar have a season
 TRIM = 0.15  # the share of the weight dropped on each side, so that no one member runs away
 # Members' own intervals are too narrow by about this factor, which counts as TRUST errors.
 USUAL_STRETCH, TRUST = 1.2, 10.0
@@ -79,14 +69,8 @@ class Blend(Weighted):
         periods = own_seasons(panel)
         kind, panel = classify(panel, periods), replace(panel, own_periods=periods)
         regular = kind <= Kind.LONG_SEASONS
-        weight = STARTING_WEIGHTS[kind] * (periods[:, :1] <= LONGEST_PERIODS)
-        weight[:, SEASONAL_NAIVE] *= _odds_of_a_season(panel, periods[:, 0])
-        if panel.past.shape[1]:
-            weight[:, LINEAR] = regular * weight.sum(axis=1) / 2
-        long = (kind == Kind.LONG_SEASONS) | (panel.counts > 20 * task.horizon)
-        reach = np.where(long, 3, 2) * max(task.horizon, ORIGINS)
-        reach = np.maximum(reach, long * np.minimum(panel.counts // 8, 100))
-        folds = Folds.recent(panel, task.horizon, ORIGINS, SHARE, False, reach)
+        weight = starting_weights(panel, kind)
+        folds, sharpness = plan_trials(panel, kind, task.horizon)
         shared = dict(task.start.shared) if task.start is not None else {}
         if task.start is None and task.pool and self.pools(panel):
             shared = _trial_network(panel.only(regular), folds, task)
@@ -98,9 +82,8 @@ class Blend(Weighted):
         walks = _walk_members(panel, folds, task, weight, trial)
         points = np.array([walk.point for walk in walks])
         actual = folds.actuals(panel)
-        sharpness = np.where(long | (panel.past.size > 0), SHARPNESS_WITH_MANY_ERRORS, SHARPNESS)
         errors = mean_of_known(np.abs(actual - points), (2, 3)).T
-        local = _weigh(weight[:, :NETWORK], errors[:, :NETWORK], sharpness)
+        local = weigh(weight[:, :NETWORK], errors[:, :NETWORK], sharpness)
         weight = np.column_stack([local, weight[:, NETWORK]])
         if trial.shared:
             weight = _with_network(weight, points, actual, sharpness, shared)
@@ -146,16 +129,6 @@ class Blend(Weighted):
             yield from (Remark(row, what) for row in np.flatnonzero(fit["kind"] == kind).tolist())
 
 
-def _odds_of_a_season(panel: Panel, period: Ints) -> Floats:
-    """Short of two seasons, only seasonal naive can use one. The overlap says if it should."""
-    changes = np.abs(lagged_changes(panel, period))
-    pairs = panel.reduce(np.add, ~np.isnan(changes), 0)
-    spread = panel.mean(np.abs(panel.values - panel.spread(panel.mean(panel.values))))
-    closeness = ratio(spread, panel.mean(changes) + 0.05 * spread)
-    odds = SEASON_ODDS * closeness ** np.sqrt(np.minimum(pairs, 16) * 0.6)
-    return np.where((pairs > 0) & (panel.counts < 2 * period), np.nan_to_num(odds, nan=1.0), 1.0)
-
-
 def _trial_network(panel: Panel, folds: Folds, task: Task) -> dict[str, np.ndarray]:
     """A network that has seen no series past the earliest origin, to be tested beside the rest."""
     held_back = np.where(
@@ -178,17 +151,6 @@ def _walk_members(panel: Panel, folds: Folds, task: Task, weight: Floats, trial:
     return [walk(index) for index in range(len(MEMBERS))]
 
 
-def _weigh(weight: Floats, errors: Floats, sharpness: Floats) -> Floats:
-    """Scale each starting weight by a power of its member's error. One untested counts as usual."""
-    usual = mean_of_known(errors, 1)[:, None]
-    relative = np.nan_to_num(ratio(errors, usual), nan=1.0)
-    logs = np.log(np.maximum(relative, 1e-6))
-    excess = (logs - np.where(weight > 0, logs, np.inf).min(axis=1, keepdims=True) - LUCK).clip(0)
-    weight = weight * np.exp(-sharpness[:, None] * logs - FADING * excess**2)
-    weight = ratio(weight, weight.sum(axis=1, keepdims=True), otherwise=0.0)
-    return np.where(weight >= NEGLIGIBLE, weight, 0.0)
-
-
 def _with_network(
     weight: Floats, points: Floats, actual: Floats, sharpness: Floats, shared: dict[str, np.ndarray]
 ) -> Floats:
@@ -203,7 +165,7 @@ def _with_network(
         # Halfway to an equal share, unless the network was of no use at all.
         shared["share"] = np.array((0.5 * min(1, 5 * best) + best) / 2)
     share = float(shared["share"]) * weight[:, NETWORK]
-    pair = _weigh(np.column_stack([1 - share, share]), errors[[0, -1]].T, sharpness - SHARPNESS)
+    pair = weigh(np.column_stack([1 - share, share]), errors[[0, -1]].T, sharpness - SHARPNESS)
     return np.column_stack([weight[:, :NETWORK] * pair[:, :1], pair[:, 1]])
 
 

@@ -34,7 +34,7 @@ class Folds:
         cls,
         panel: Panel,
         horizon: int,
-        origins: int,
+        origins: Ints | int,
         share: float,
         shared_dates: bool,
         reach: Ints | None = None,
@@ -47,10 +47,11 @@ class Folds:
         lengths = panel.lengths
         begun = lengths - panel.observed_span()[0]
         usual = np.full(len(panel), int(np.median(begun))) if shared_dates else begun
-        most = max(2 * horizon, origins) if reach is None else reach
+        most = np.maximum(2 * horizon, origins) if reach is None else reach
         span = np.minimum((usual * share).astype(np.int64), most)[:, None]
-        order = np.arange(max(1, min(origins, span.max(initial=0))))
-        backs = span - order * np.maximum(span, origins) // origins
+        count = np.reshape(origins, (-1, 1))
+        order = np.arange(np.minimum(count, span).max(initial=1))
+        backs = span - order * np.maximum(span, count) // count
         usable = (backs > 0) & (span < begun[:, None])
         return cls(np.where(usable, lengths[:, None] - backs, 0), horizon, refit=0)
 
