@@ -83,6 +83,16 @@ def test_bounds_allow_for_a_fresh_shift_to_pass(factor):
     assert held[9].mean() < 0.1
 
 
+@pytest.mark.parametrize(("start", "factor"), [(46, 0.1), (50, 0.1), (50, 0)])
+def test_monthly_updates_recover_from_a_disruption(start, factor):
+    path, sold = sales(68)
+    sold[start : start + 3] *= factor
+    fitted = morrow.fit(sold[:48], period=12)
+    for month in range(49, 57):
+        fitted = fitted.update(sold[:month])
+    assert error(fitted.predict(12), path[56:]) < 0.035
+
+
 def test_ordinary_sales_and_random_walks_have_no_disruption():
     walks = 100 + np.random.default_rng(0).normal(size=(60, COUNT)).cumsum(axis=0)
     for data in (sales(60)[1], walks):

@@ -16,6 +16,7 @@ from morrow.core.seasons import seasons
 
 OUT_OF_PROPORTION, DWARFING = 4.0, 3.0
 FEWEST_POINTS = 10
+YOUNG = 12  # points since a jump
 RESCALING = 2.5  # a shift by this factor is taken to carry the season with it
 POINTS_PER_OUTLIER = 100  # a series with more, beyond the first few, is spiky by nature
 
@@ -28,6 +29,7 @@ class Anomalies:
     expected: Floats  # what a wild value's neighbours and season point to
     jump: Floats
     log_ratio: Floats
+    unsettled: Bools  # (series,): a recent jump may yet be read another way
 
 
 def find_anomalies(panel: Panel) -> Anomalies:
@@ -63,9 +65,14 @@ def find_anomalies(panel: Panel) -> Anomalies:
     # A fall to zero is a stop, not a new level.
     shifted = _lone(panel, shifted & eligible & (panel.values != 0), periods, few)
     as_ratio = positive & (panel.spread(in_ratios) | rescales | (plain.shift == 0))
-    return Anomalies(
-        wild, expected, plain.size * (shifted & ~as_ratio), log.size * (shifted & as_ratio)
-    )
+    jump, log_ratio = plain.size * (shifted & ~as_ratio), log.size * (shifted & as_ratio)
+
+    unexplained = (plain.abrupt | log.abrupt) & (plain.size * log.size > 0)
+    unexplained &= ~(wild | np.roll(wild, 1))
+    unexplained[ends] |= wild[ends]
+    young = panel.between(panel.lengths - YOUNG, panel.lengths) & eligible
+    unsettled = panel.reduce(np.add, young & (unexplained | shifted), 0) > 0
+    return Anomalies(wild, expected, jump, log_ratio, unsettled)
 
 
 def wild_values(panel: Panel) -> Bools:

@@ -23,6 +23,7 @@ class Jumps:
 
     typical: Floats  # (series,): the usual surprise
     size: Floats
+    abrupt: Bools  # large enough for a shift, in a series with few such
     excess: Floats  # as a wild value, which the next step undoes
     shift: Floats  # as a change of level, or one of its two steps: the size of the whole
 
@@ -44,15 +45,17 @@ def find_jumps(panel: Panel, period: Ints) -> Jumps:
     sides = np.array([nearby[:, SETTLED - 1 :: -1], nearby[:, SETTLED + 1 :]])
     excess, shift = np.zeros((2, len(steps)))
     excess[at] = _excess(jump, unit, sides, position == panel.lengths[rows] - 1)
-    jumpy = np.bincount(rows, np.abs(jump) > SHIFT * unit, len(panel)) > MOST_JUMPS
-    shift[at] = _shift(jump, unit, sides) * ~jumpy[rows]
+    abrupt = large & (size > SHIFT * panel.spread(typical))
+    steady = panel.reduce(np.add, abrupt, 0) <= MOST_JUMPS
+    shift[at] = _shift(jump, unit, sides) * steady[rows]
     lag = period[rows] * -(-BORNE_OUT // period[rows])
     since, earlier = (
         panel.window(panel.values, position - back, BORNE_OUT, rows) for back in (0, lag)
     )
     kept = ratio(since - earlier, shift[at, None])
     shift[at] *= (kept > KEPT).sum(axis=1) >= (kept <= KEPT).sum(axis=1)
-    return Jumps(typical, np.where(large, surprise, 0.0), excess, shift)
+    abrupt &= panel.spread(steady)
+    return Jumps(typical, np.where(large, surprise, 0.0), abrupt, excess, shift)
 
 
 def _excess(jump: Floats, unit: Floats, sides: Floats, last: Bools) -> Floats:

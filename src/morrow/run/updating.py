@@ -70,15 +70,17 @@ class Update:
             yield from (replace(part, task=block.task) for part in parts)
 
     def _reconsidered(self, old: Snapshot, new: Snapshot, errors: Floats) -> Snapshot:
-        """Wild values and level shifts are found only in training, so train on any that come."""
-        if not _is_robust(old.model):
+        """One-off events are found only in training, so train on any that come, until settled."""
+        if not (screens := list(_robust_fits(old.model, old.learned))):
             return new
+        unsettled = np.any([one["unsettled"] for one in screens], axis=0) & ~np.isnan(errors)
         panel = new.dataset.panel
         with np.errstate(all="ignore"):
             future = np.nan_to_num(panel.window(panel.known, old.dataset.panel.lengths, 1))
             usual = old.model.project(old.learned, future).deviation[:, 0]
             rounding = 1e-9 * panel.mean(np.abs(panel.values))
-            startled = _whole_entities(errors > STARTLING * usual + rounding, panel.targets)
+            startled = unsettled | (errors > STARTLING * usual + rounding)
+            startled = _whole_entities(startled, panel.targets)
             if not len(rows := np.flatnonzero(startled)):
                 return new
             initial = old.model.learn(panel.take(rows), _borrowing(old))
@@ -147,7 +149,7 @@ class Update:
             lines.append(f"Added {len(self.newcomers):,} new series: {names}.")
         if self.startled:
             names = listed(map(quoted, self.startled), 3)
-            lines.append(f"Estimated {names} again, after a value far from its forecast.")
+            lines.append(f"Estimated {names} again, after a recent value far from its forecast.")
         if self.refit:
             lines.append("Estimated the model again on the whole history.")
         return lines + self.hindsight.verdict()
@@ -182,9 +184,11 @@ def _advanced(old: Snapshot, merged: Merged) -> tuple[Snapshot, Floats]:
     return moved, fed.reduce(np.fmax, errors)
 
 
-def _is_robust(model: Model) -> bool:
-    own = isinstance(model, Pipeline) and isinstance(model.transform, Robust)
-    return own or any(map(_is_robust, model.nested))
+def _robust_fits(model: Model, fit: Fit) -> Iterator[Fit]:
+    if isinstance(model, Pipeline) and isinstance(model.transform, Robust):
+        yield fit.parts[1]
+    for inner, part in zip(model.nested, fit.parts, strict=False):
+        yield from _robust_fits(inner, part)
 
 
 def _borrowing(old: Snapshot) -> Task:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morrow.core.anomalies import find_anomalies
+from morrow.core.anomalies import YOUNG, find_anomalies
 from morrow.core.arrays import Bools, Floats, Ints
 from morrow.core.disruptions import find_disruptions
 from morrow.core.fit import Fit
@@ -17,7 +17,6 @@ from morrow.core.transform import Transform
 from morrow.core.zeros import launch_positions, pauses
 
 RECENT_POINTS, RECENT_CYCLES = 1200, 8
-YOUNG = 12  # points since a shift
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,7 @@ class Robust(Editing):
                 "expected": _by_series(panel, wild, expected[wild]),
                 "disrupted": _by_series(panel, wild, disrupted[wild]),
                 "pause": pause,
+                "unsettled": found.unsettled,
                 "shift_at": _by_series(panel, shifted, panel.positions[shifted]),
                 "jump": _by_series(panel, shifted, found.jump[shifted]),
                 "log_ratio": _by_series(panel, shifted, found.log_ratio[shifted]),
