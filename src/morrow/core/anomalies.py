@@ -82,8 +82,7 @@ def wild_values(panel: Panel) -> Bools:
 def _lone(panel: Panel, marked: Bools, periods: Ints, most: Ints) -> Bools:
     """Unmark what a series has many of, and what comes back a season later, such as a holiday."""
     at = np.flatnonzero(marked)
-    rows = np.searchsorted(panel.offsets, at, side="right") - 1
-    position, flags = at - panel.offsets[rows], marked.astype(np.float64)
+    (rows, position), flags = panel.locate(at), marked.astype(np.float64)
     keep = (np.bincount(rows, minlength=len(panel)) <= most)[rows]
     for period in periods[rows].T:
         slack = np.abs(np.arange(-2, 3)) <= (period > 50)[:, None] * 2

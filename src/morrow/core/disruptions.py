@@ -3,13 +3,10 @@
 import numpy as np
 
 from morrow.core.arrays import Bools, Floats, Ints, ratio
+from morrow.core.medians import median_path, typical_size
 from morrow.core.panel import Panel
 from morrow.core.seasons import seasons
-from morrow.core.threads import for_each_row
-from morrow.kernels.anomalies import nearby_medians
 
-# Odd, so that no median falls between two levels. A disruption may last up to about 12 points.
-LEVEL_POINTS, SEASON_CYCLES = 31, 7
 FEWEST_POINTS, FEWEST_CYCLES = 24, 2
 # In typical departures from the path: what every point exceeds, and what two points do.
 ASTRAY, FAR_ASTRAY = 2.5, 8.0
@@ -43,57 +40,34 @@ def find_disruptions(panel: Panel) -> tuple[Bools, Floats]:
     return disrupted & ~np.isnan(expected), np.where(in_logs, expected.clip(0), expected)
 
 
-def medians_nearby(panel: Panel, values: Floats, spacing: Ints, count: int) -> Floats:
-    """For each point, the median of the `count` nearest others that are whole spacings away."""
-    medians = np.empty(len(values))
-    seconds = panel.lengths * count * 1e-8
-    for_each_row(nearby_medians, seconds, values, panel.offsets, spacing, count, medians)
-    return medians
-
-
-def median_path(panel: Panel, values: Floats, period: Ints) -> Floats:
-    """Level and season by medians, so that neither follows a disruption."""
-    level = medians_nearby(panel, values, np.ones_like(period), LEVEL_POINTS)
-    if (period == 1).all():
-        return level
-    season = np.nan_to_num(medians_nearby(panel, values - level, period, SEASON_CYCLES))
-    season *= panel.spread(period > 1)
-    return season + medians_nearby(panel, values - season, np.ones_like(period), LEVEL_POINTS)
-
-
 def _astray(panel: Panel, departure: Floats, periods: Ints) -> Bools:
     size = np.abs(departure)
-    typical = panel.mean(size)
-    for _ in range(5):
-        typical = panel.mean(np.where(size <= 3 * panel.spread(typical), size, np.nan))
-    unit = panel.spread(typical + 1e-3 * panel.mean(size))
+    unit = panel.spread(typical_size(panel, size, 3, 5) + 1e-3 * panel.mean(size))
     astray = size > ASTRAY * unit  # on either side: a sale booked late is a dip, then a peak
     starts = np.flatnonzero(np.diff(astray, prepend=False) | (panel.positions == 0))
     if not len(starts):
         return astray
     lengths = np.diff(starts, append=len(astray))
-    rows = np.searchsorted(panel.offsets, starts, side="right") - 1
-    first, stop = (edge[rows] + panel.offsets[rows] for edge in panel.observed_span())
+    rows, begins = panel.locate(starts)
+    first, stop = (edge[rows] for edge in panel.observed_span())
     found = np.add.reduceat(size > FAR_ASTRAY * unit, starts, dtype=np.int64) >= 2
-    found &= (starts >= first + SETTLED) & (starts + lengths < stop)
+    found &= (begins >= first + SETTLED) & (begins + lengths < stop)
     for run in np.flatnonzero(found).tolist():
-        row, own = rows[run], slice(starts[run], starts[run] + lengths[run])
-        series = departure[panel.offsets[row] : panel.offsets[row + 1]]
-        found[run] = not _recurs(
-            series, own.start - panel.offsets[row], departure[own], periods[row]
-        )
+        series = panel.with_values(departure).series(rows[run])
+        found[run] = not _recurs(series, begins[run], lengths[run], periods[rows[run]])
     count = np.bincount(rows[found], minlength=len(panel))
     found &= (count <= MOST + panel.counts // POINTS_PER_DISRUPTION)[rows]
     return np.repeat(found, lengths)
 
 
-def _recurs(departures: Floats, start: int, own: Floats, periods: Ints) -> bool:
+def _recurs(departures: Floats, start: int, length: int, periods: Ints) -> bool:
     """Whether the like came a season before or after, as Christmas does in daily data."""
+    own = departures[start : start + length]
     bulk = max(own.clip(0).sum(), own.clip(max=0).sum(), key=abs)
-    for period in periods[periods > len(own) + 1].tolist():
+    for period in periods[periods > length + 1].tolist():
         least = RECURRING_MAIN if period == periods[0] else RECURRING
         for at in (start - period, start + period):
-            other = departures[max(at - 1, 0) : max(at + len(own) + 1, 0)]
+            other = departures[max(at - 1, 0) : max(at + length + 1, 0)]
             if np.nansum((other / bulk).clip(0)) > least:
                 return True
     return False

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from morrow.core.arrays import Bools, Floats, Ints, ratio
-from morrow.core.disruptions import SEASON_CYCLES, medians_nearby
+from morrow.core.medians import SEASON_CYCLES, medians_nearby, typical_size
 from morrow.core.panel import Panel
 from morrow.core.seasons import lagged_changes
 
@@ -32,15 +32,12 @@ def find_jumps(panel: Panel, period: Ints) -> Jumps:
     steps = lagged_changes(panel, np.ones_like(period))
     surprise = steps - medians_nearby(panel, steps, period, SEASON_CYCLES)
     size = np.abs(surprise)
-    typical = panel.mean(size)
-    for _ in range(3):
-        typical = panel.mean(np.where(size <= 4 * panel.spread(typical), size, np.nan))
-    typical += 1e-9 * panel.mean(np.abs(steps))
+    typical = typical_size(panel, size, 4, 3) + 1e-9 * panel.mean(np.abs(steps))
     # Beside one other season, both look surprising. The culprit is the one that really moved.
     large = (size > LARGE * panel.spread(typical)) & (np.abs(steps) > 0.4 * size)
     at = np.flatnonzero(large)
-    rows = np.searchsorted(panel.offsets, at, side="right") - 1
-    position, jump, unit = at - panel.offsets[rows], surprise[at], typical[rows]
+    rows, position = panel.locate(at)
+    jump, unit = surprise[at], typical[rows]
     nearby = panel.window(surprise, position - SETTLED, 2 * SETTLED + 1, rows)
     sides = np.array([nearby[:, SETTLED - 1 :: -1], nearby[:, SETTLED + 1 :]])
     excess, shift = np.zeros((2, len(steps)))

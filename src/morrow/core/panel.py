@@ -70,6 +70,11 @@ class Panel:
         first, stop = self.reduce(np.fmin, observed), self.reduce(np.fmax, observed) + 1
         return np.nan_to_num(first).astype(np.int64), np.nan_to_num(stop).astype(np.int64)
 
+    def locate(self, points: Ints) -> tuple[Ints, Ints]:
+        """Which series these points of the buffer belong to, and their positions in it."""
+        rows = np.searchsorted(self.offsets, points, side="right") - 1
+        return rows, points - self.offsets[rows]
+
     def between(self, start: Ints, stop: Ints) -> Bools:
         """Which points lie in their series' `start:stop`."""
         positions = self.positions

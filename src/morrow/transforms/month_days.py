@@ -7,9 +7,9 @@ import numpy as np
 
 from morrow.core.arrays import Floats, Ints, mean_of_known, ratio, with_effect
 from morrow.core.days import PLACES, Days
-from morrow.core.disruptions import median_path
 from morrow.core.fit import Fit
 from morrow.core.forecast import Forecast
+from morrow.core.medians import median_path
 from morrow.core.model import Remark
 from morrow.core.panel import Panel
 from morrow.core.seasons import main_season

@@ -138,7 +138,7 @@ def _blanked(panel: Panel, start: Ints, stop: Ints) -> Panel:
 
 def _by_series(panel: Panel, marked: Bools, entries: np.ndarray) -> np.ndarray:
     """Arrange one entry per marked point as (series, most marked), padded with zeros."""
-    rows: Ints = np.searchsorted(panel.offsets, np.flatnonzero(marked), side="right") - 1
+    rows = panel.locate(np.flatnonzero(marked))[0]
     slots = np.arange(len(rows)) - np.searchsorted(rows, rows)
     arranged = np.zeros((len(panel), slots.max(initial=-1) + 1), entries.dtype)
     arranged[rows, slots] = entries
