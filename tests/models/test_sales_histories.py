@@ -165,6 +165,12 @@ def test_rare_sales_keep_their_busy_days():
     np.testing.assert_allclose(column(result).mean(axis=1), rate[364:, 0], rtol=0.3)
 
 
+def test_an_ordinary_rare_sale_is_no_reason_to_fit_again():
+    sold = np.random.default_rng(0).poisson(0.15, (66, COUNT))
+    notes = [" ".join(morrow.fit(one[:60]).update(one).notes) for one in sold.T]
+    assert sum("again" in one for one in notes) <= 1  # one of them sells after a long silence
+
+
 def test_rare_sales_without_a_season_get_next_to_none():
     result = morrow.forecast(np.random.default_rng(0).poisson(0.5, (48, COUNT)), 12, period=12)
     assert column(result).std(axis=0).mean() < 0.04

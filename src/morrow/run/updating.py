@@ -27,6 +27,7 @@ from morrow.transforms.robust import Robust
 
 LONGEST_SILENCE = 100  # steps without a row, or the history's length if that is more
 STARTLING = 6.0  # deviations of the one-step forecast
+RARE = 0.99
 
 
 class Update:
@@ -77,9 +78,12 @@ class Update:
         panel = new.dataset.panel
         with np.errstate(all="ignore"):
             future = np.nan_to_num(panel.window(panel.known, old.dataset.panel.lengths, 1))
-            usual = old.model.project(old.learned, future).deviation[:, 0]
+            forecast = old.model.project(old.learned, future)
+            # Where most periods sell nothing, an ordinary sale is many deviations away.
+            rare = forecast.quantiles(np.array([RARE]))[..., 0] - forecast.point
+            limit = np.fmax(STARTLING * forecast.deviation, 2 * rare)[:, 0]
             rounding = 1e-9 * panel.mean(np.abs(panel.values))
-            startled = unsettled | (errors > STARTLING * usual + rounding)
+            startled = unsettled | (errors > limit + rounding)
             startled = _whole_entities(startled, panel.targets)
             if not len(rows := np.flatnonzero(startled)):
                 return new
