@@ -31,6 +31,20 @@ def test_month_ends_and_pay_days_are_forecast_on_their_dates(weekdays, year):
     assert any("day of the month" in note for note in result.notes)
 
 
+def test_a_closure_does_not_hide_a_weak_pattern():
+    frame, path = invoices(days=200)
+    factors = np.where(np.isin(np.arange(200), range(90, 94)), 0.1, 1) * (100 / path) ** 0.7
+    result = morrow.forecast(frame.with_columns(pl.col("sent") * factors), 1)
+    assert any("day of the month" in note for note in result.notes)
+
+
+def test_a_late_row_may_come_with_the_new_ones():
+    frame, path = invoices()
+    fitted = morrow.fit(pl.concat([frame[:100], frame[101:360]]))
+    updated = fitted.update(pl.concat([frame[100], frame[360:370]]))
+    assert_allclose(points(updated.predict(30)), path[370:], rtol=0.08)
+
+
 def test_series_that_start_on_different_days_each_keep_their_dates():
     frame, path = invoices()
     both = pl.concat([frame[skip:-40].with_columns(id=pl.lit(f"s{skip}")) for skip in (0, 117)])

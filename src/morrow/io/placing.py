@@ -85,8 +85,11 @@ def place(table: Table, timeline: Timeline, grid: Grid, merging: bool) -> np.nda
     return steps if len(steps) == len(table) else steps[timeline.codes]
 
 
-def check_span(table: Table, timeline: Timeline, grid: Grid, chosen: bool) -> None:
-    """Refuse a mistyped year, or a grid that is nearly all gaps, before it is laid out."""
+def check_span(table: Table, timeline: Timeline, grid: Grid, chosen: bool, near: int = 0) -> None:
+    """Refuse a mistyped year, or a grid that is nearly all gaps, before it is laid out.
+
+    A lone time within `near` of the others is never taken for a mistake.
+    """
     stamps = timeline.distinct
     if len(stamps) < 2:
         return
@@ -96,14 +99,14 @@ def check_span(table: Table, timeline: Timeline, grid: Grid, chosen: bool) -> No
     jumps = np.diff(stamps)
     widest = int(np.argmax(jumps))
     isolated = min(widest + 1, len(jumps) - widest) <= 2 and len(stamps) >= 8
-    far = jumps[widest] > max(stamps[-1] - stamps[0] - jumps[widest], 30 * np.median(jumps))
+    far = jumps[widest] > max(stamps[-1] - stamps[0] - jumps[widest], 30 * np.median(jumps), near)
     limit = max(MAX_STEPS_PER_TIME * len(stamps), _FREE_STEPS * chosen)
     if (isolated and far) or last - first > limit:
-        stray, near = stamps[
+        stray, beside = stamps[
             [widest, widest + 1] if widest < len(jumps) / 2 else [widest + 1, widest]
         ]
         raise table.error(
-            f"{_label(timeline, stray)} is far from the next time, {_label(timeline, near)}: "
+            f"{_label(timeline, stray)} is far from the next time, {_label(timeline, beside)}: "
             f"{len(stamps):,} times would spread over {last - first + 1:,} steps ({grid.name}). "
             "Correct or remove it, or give a coarser --freq with --aggregate.",
             timeline.row_at(stray),

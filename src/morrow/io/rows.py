@@ -6,7 +6,7 @@ import numpy as np
 
 from morrow.core.arrays import Floats
 from morrow.io import roles
-from morrow.io.grid import Grid
+from morrow.io.grid import DAY, Grid
 from morrow.io.layout import Layout
 from morrow.io.numbers import decimal_marks, read_numbers
 from morrow.io.options import Reading
@@ -96,7 +96,8 @@ def rows_like(table: Table, reading: Reading, like: Layout) -> Rows:
         kind = "dates" if like.grid.dated else "step numbers"
         raise table.error(f"the model's times are {kind}, unlike those in {quoted(time[0])}.", 0)
     if timeline and not table.piece:
-        check_span(table, timeline, like.grid, True)
+        # A late correction, or a promotion planned far ahead, may well stand alone.
+        check_span(table, timeline, like.grid, True, near=5 * 366 * DAY)
     layout = replace(
         like,
         periods=_periods(reading, like.periods),

@@ -9,7 +9,7 @@ from morrow.core.arrays import Floats, Ints, mean_of_known, ratio, with_effect
 from morrow.core.days import PLACES, Days
 from morrow.core.fit import Fit
 from morrow.core.forecast import Forecast
-from morrow.core.medians import median_path
+from morrow.core.medians import median_path, typical_size
 from morrow.core.model import Remark
 from morrow.core.panel import Panel
 from morrow.core.seasons import main_season
@@ -18,6 +18,7 @@ from morrow.core.verify import expect, within
 from morrow.core.zeros import mostly_zeros
 
 FEWEST_POINTS, MOST_POINTS = 80, 1100
+FURTHEST = 3.0  # typical departures
 CONVINCING = 33.0  # the sum of -log p over 15 harmonics, which chance passes about 1 time in 1,000
 
 
@@ -80,11 +81,17 @@ def _profiles(panel: Panel) -> Floats:
     rows = panel.spread(np.arange(len(panel)))
     months, places = panel.days.in_month(rows, panel.positions)
     months -= months[panel.offsets[rows]]
+    departures = panel.values - median_path(panel, panel.values, main_season(panel))
     table = np.full((len(panel), months.max(initial=0) + 1, PLACES), np.nan)
-    table[rows, months, places] = panel.values - median_path(
-        panel, panel.values, main_season(panel)
-    )
+    table[rows, months, places] = departures
     seen = (~np.isnan(table)).sum(axis=1, keepdims=True)
+    # A one-off event must not hide the pattern, so each place's extremes are held near the next.
+    ranks = ((seen > 4) * 1, (seen - 1 - (seen > 4)).clip(0))
+    low, high = (np.take_along_axis(np.sort(table, axis=1), rank, axis=1) for rank in ranks)
+    typical = typical_size(panel, np.abs(departures), 4, 3)
+    mostly_exact = typical <= 0.1 * panel.mean(np.abs(departures))  # its extremes are its noise
+    reach = np.where(mostly_exact, np.inf, FURTHEST * typical)[:, None, None]
+    table = table.clip(low - reach, high + reach)
     means = np.nan_to_num(mean_of_known(table, 1))[:, None] * (seen > 1)
     errors = np.nan_to_num(ratio(table - means, np.sqrt(seen * (seen - 1.0))))
     spectrum = np.fft.rfft(means[:, 0])[:, 1:]
