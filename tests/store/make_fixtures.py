@@ -7,8 +7,10 @@ skipped, unless --replace is given. A new format version gets a new folder.
 """
 
 import sys
+from datetime import date
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -31,6 +33,25 @@ def make(name, spec, first, later):
     pl.concat(tables).write_csv(FOLDER / f"{name}.csv")
 
 
+def eventful_days():
+    """Business days with month ends: a launch, a pause, a disruption, a shift and rare sales."""
+    days = pl.date_range(date(2024, 1, 1), date(2024, 9, 2), eager=True)
+    days, random = days.filter(days.dt.weekday() <= 5), np.random.default_rng(0)
+    month_end = (days.dt.month() != days.shift(-1).dt.month()).fill_null(False).to_numpy()
+    units = np.where(month_end, 130, 100)[:, None] * random.normal(1, 0.02, (len(days), 5))
+    units[:30, 0] = units[50:70, 1] = 0
+    units[90:94, 2] *= 0.2
+    units[:100, 3] *= 3
+    units[:, 4] = random.poisson(np.where(days.dt.weekday() == 5, 1.5, 0.2))
+    return pl.from_numpy(units.round(2)).with_columns(day=days)
+
+
+def make_daily():
+    frame, later = eventful_days(), FOLDER / "auto-daily-later-rows.csv"
+    pl.concat([frame[120], frame[-8:]]).write_csv(later)
+    make("auto-daily", "auto", pl.concat([frame[:120], frame[121:-8]]), later)
+
+
 def main(arguments):
     names = [one for one in arguments if one != "--replace"]
     frame = monthly_frame(2, 54, ragged=True)
@@ -44,6 +65,9 @@ def main(arguments):
             path.unlink(missing_ok=True)
             make(kind.name, spec, months(frame, 0, 48), FOLDER / "later-rows.csv")
             print(f"{path.name}: {path.stat().st_size:,} bytes")
+    if not names and ("--replace" in arguments or not (FOLDER / "auto-daily.morrow").exists()):
+        (FOLDER / "auto-daily.morrow").unlink(missing_ok=True)
+        make_daily()
 
 
 if __name__ == "__main__":

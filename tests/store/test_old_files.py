@@ -28,9 +28,8 @@ def test_an_old_file_predicts_and_updates_as_it_did(path):
     )
     single_precision = fitted.model.random or path.stem == "chronos"
     tolerance = 1e-4 if single_precision else 1e-8
-    for stage, one in (
-        ("before", fitted),
-        ("after", fitted.update(path.with_name("later-rows.csv"))),
-    ):
+    later = path.with_name(f"{path.stem}-later-rows.csv")
+    later = later if later.exists() else path.with_name("later-rows.csv")
+    for stage, one in (("before", fitted), ("after", fitted.update(later))):
         then = expected.filter(stage=stage).drop("stage", "model")
         assert_frame_equal(one.predict().to_polars().drop("model"), then, rel_tol=tolerance)
