@@ -42,6 +42,16 @@ def test_noise_and_random_walks_have_no_season():
     assert (found > 1).sum() <= 2
 
 
+def test_rare_sales_have_a_season_only_if_they_keep_to_it():
+    random, at_peak = np.random.default_rng(0), np.arange(360) % 30 == 3
+    by_chance, monthly = (
+        seasons(Panel.of(list(random.poisson(rate, (200, 360)).astype(float))))[:, 0]
+        for rate in (0.05, np.where(at_peak, 5, 0.05))
+    )
+    assert (by_chance > 1).mean() < 0.03
+    assert (monthly == 30).mean() > 0.95
+
+
 @pytest.mark.parametrize("at", [30, 65, 70, 71])
 @pytest.mark.parametrize("factor", [10, 0.01])
 def test_a_lone_wild_value_is_set_aside_and_named(at, factor):

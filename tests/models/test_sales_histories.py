@@ -167,8 +167,7 @@ def test_rare_sales_keep_their_busy_days():
 
 def test_an_ordinary_rare_sale_is_no_reason_to_fit_again():
     sold = np.random.default_rng(0).poisson(0.15, (66, COUNT))
-    notes = [" ".join(morrow.fit(one[:60]).update(one).notes) for one in sold.T]
-    assert sum("again" in one for one in notes) <= 1  # one of them sells after a long silence
+    assert not any("again" in note for note in morrow.fit(sold[:60]).update(sold).notes)
 
 
 def test_rare_sales_without_a_season_get_next_to_none():

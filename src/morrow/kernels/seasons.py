@@ -44,7 +44,7 @@ def _unexplained(x: Floats, period: int, sums: Floats, counts: Floats) -> float:
 
 
 @inner
-def _gain(variance: Floats, period: int, simpler: int, n: int) -> float:
+def _gain(variance: Floats, period: int, simpler: int, n: int, skew: float) -> float:
     """The penalised gain of `period` over `simpler`, or zero if chance could explain it."""
     extra, left = period - simpler, n - period - 3
     if left < 2:
@@ -54,16 +54,20 @@ def _gain(variance: Floats, period: int, simpler: int, n: int) -> float:
         return 0.0
     # Paulson's (1942) normal approximation to the F distribution.
     root, a, b = f_ratio ** (1 / 3), 2 / (9 * extra), 2 / (9 * left)
-    if ((1 - b) * root - (1 - a)) / math.sqrt(a + b * root * root) < SIGNIFICANT:
+    # A few peaks, such as rare sales, line up by luck. The statistic is a sum over the pairs of
+    # points in one place, so it is skewed too, which Cornish and Fisher's first term allows for.
+    luck = skew**2 / math.sqrt(n * (n / period - 1) / 2) * (SIGNIFICANT**2 - 1) / 6
+    luck *= min(variance[period] / variance[simpler] * n / left, 1.0)  # luck leaves stray peaks
+    if ((1 - b) * root - (1 - a)) / math.sqrt(a + b * root * root) < SIGNIFICANT + luck:
         return 0.0
     return max(n * math.log(variance[simpler] / variance[period]) - 2.0 * extra * n / left, 1e-9)
 
 
 @inner
-def _best_multiple(variance: Floats, base: int, longest: int, n: int) -> int:
+def _best_multiple(variance: Floats, base: int, longest: int, n: int, skew: float) -> int:
     best, best_gain = 1, 0.0
     for period in range(2 * base, longest + 1, base):
-        gain = _gain(variance, period, base, n)
+        gain = _gain(variance, period, base, n, skew)
         if gain > best_gain:
             best, best_gain = period, gain
     return best
@@ -83,6 +87,16 @@ def _detrend(y: Floats, out: Floats) -> int:
     for t in range(len(y)):
         out[t] = y[t] - mean_y - cross / spread * (t - mean_t)
     return count
+
+
+@inner
+def _skewness(centred: Floats, size: float, n: int) -> float:
+    squares, cubes = 0.0, 0.0
+    for value in centred:
+        if not math.isnan(value):
+            squares += (value / size) ** 2
+            cubes += (value / size) ** 3
+    return cubes / squares * math.sqrt(n / squares) if squares > 0 else 0.0
 
 
 @kernel
@@ -105,20 +119,22 @@ def find_seasons(first: int, stop: int, values: Floats, offsets: Ints, found: In
             of_changes = _unexplained(change[1 : len(y)], period, sums, counts)
             least = of_changes if 0 < of_changes < of_levels else of_levels
             variance[period] = least + (1e-12 * size) ** 2  # rounding error is no pattern
-        best = _best_multiple(variance, 1, longest, n)
+        skew = _skewness(level[: len(y)], size, n)
+        best = _best_multiple(variance, 1, longest, n, skew)
         for period in range(2, best // 2 + 1):  # a multiple of the season fits as well as it does
-            if best % period == 0 and _gain(variance, best, period, n) == 0 < _gain(
-                variance, period, 1, n
-            ):
+            as_good = best % period == 0 and _gain(variance, best, period, n, skew) == 0
+            if as_good and _gain(variance, period, 1, n, skew) > 0:
                 best = period
                 break
         short = best
         if best > SPLIT_ABOVE:
-            enough = 0.5 * _gain(variance, best, 1, n)
+            enough = 0.5 * _gain(variance, best, 1, n, skew)
             for period in range(3, best // 3 + 1):
-                gain = _gain(variance, period, 1, n) if best % period == 0 else 0.0
+                gain = _gain(variance, period, 1, n, skew) if best % period == 0 else 0.0
                 if gain > enough:
                     short, enough = period, gain
         found[row, 0] = short
         if short > 1:
-            found[row, 1] = best if short < best else _best_multiple(variance, best, longest, n)
+            found[row, 1] = (
+                best if short < best else _best_multiple(variance, best, longest, n, skew)
+            )
