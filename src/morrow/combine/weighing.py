@@ -14,7 +14,7 @@ ORIGINS, MOST_ORIGINS = 8, 24  # of the inner walk
 SHARE, FURTHEST = 0.3, 200  # the most of a series that it covers; and in points, or 3 horizons
 # A member's weight goes as its error to minus this power. Few errors are mostly luck.
 SHARPNESS, SHARPNESS_WITH_MANY_ERRORS, SHARPEST = 0.7, 5.0, 12.0
-LUCK, FADING = 0.5, 4.0  # a log error this far above the best is no luck, and fades faster
+LUCK, FADING = 0.5, 2.0  # a log error this far above the best is no luck, and fades faster
 NEGLIGIBLE = 0.02
 SEASON_ODDS = 12.0  # most series with a calendar have a season
 
