@@ -45,6 +45,15 @@ def test_a_late_row_may_come_with_the_new_ones():
     assert_allclose(points(updated.predict(30)), path[370:], rtol=0.08)
 
 
+@pytest.mark.parametrize("late", [[], [100]])
+def test_a_mistyped_year_among_the_new_rows_is_refused(late):
+    frame = invoices()[0]
+    fitted = morrow.fit(pl.concat([frame[:100], frame[101:380]]), "naive")
+    typo = frame[390].with_columns(pl.col("day").dt.offset_by("1y"))
+    with pytest.raises(morrow.InputError, match="2023-01-31 is far from"):
+        fitted.update(pl.concat([frame[late], frame[380:390], typo]))
+
+
 def test_series_that_start_on_different_days_each_keep_their_dates():
     frame, path = invoices()
     both = pl.concat([frame[skip:-40].with_columns(id=pl.lit(f"s{skip}")) for skip in (0, 117)])

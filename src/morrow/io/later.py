@@ -65,7 +65,9 @@ class LaterRows:
 def read_later(data: Any, reading: Reading, known: Dataset) -> LaterRows:
     _refuse_other_settings(reading, known.layout)
     table = load(data, reading.sheet)
-    rows = rows_like(table, reading, known.layout)
+    edges = np.array([(known.ends - known.panel.lengths).min(), known.ends.max() + 1])
+    first, last = known.layout.grid.stamps(edges).tolist()
+    rows = rows_like(table, reading, known.layout, (first, last))
     panel, starts = whole_panel(rows.layout, lay_out(rows))
     stamps, own = known.stamps, merged_stamps(rows)
     if stamps is not None and own is not None:

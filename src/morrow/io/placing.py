@@ -85,10 +85,13 @@ def place(table: Table, timeline: Timeline, grid: Grid, merging: bool) -> np.nda
     return steps if len(steps) == len(table) else steps[timeline.codes]
 
 
-def check_span(table: Table, timeline: Timeline, grid: Grid, chosen: bool, near: int = 0) -> None:
+def check_span(
+    table: Table, timeline: Timeline, grid: Grid, chosen: bool, history: tuple[int, int] = (0, 0)
+) -> None:
     """Refuse a mistyped year, or a grid that is nearly all gaps, before it is laid out.
 
-    A lone time within `near` of the others is never taken for a mistake.
+    `history` runs from the start of a saved model's data to just past its end. A leap
+    within it is a late row.
     """
     stamps = timeline.distinct
     if len(stamps) < 2:
@@ -97,9 +100,11 @@ def check_span(table: Table, timeline: Timeline, grid: Grid, chosen: bool, near:
     if last - first < len(stamps) + 20:
         return
     jumps = np.diff(stamps)
+    usual, late = np.median(jumps), (stamps[:-1] >= history[0]) & (stamps[1:] <= history[1])
+    jumps[late] = jumps[late].clip(max=int(usual))
     widest = int(np.argmax(jumps))
     isolated = min(widest + 1, len(jumps) - widest) <= 2 and len(stamps) >= 8
-    far = jumps[widest] > max(stamps[-1] - stamps[0] - jumps[widest], 30 * np.median(jumps), near)
+    far = jumps[widest] > max(jumps.sum() - jumps[widest], 30 * usual)
     limit = max(MAX_STEPS_PER_TIME * len(stamps), _FREE_STEPS * chosen)
     if (isolated and far) or last - first > limit:
         stray, beside = stamps[

@@ -6,7 +6,7 @@ import numpy as np
 
 from morrow.core.arrays import Floats
 from morrow.io import roles
-from morrow.io.grid import DAY, Grid
+from morrow.io.grid import Grid
 from morrow.io.layout import Layout
 from morrow.io.numbers import decimal_marks, read_numbers
 from morrow.io.options import Reading
@@ -69,7 +69,9 @@ def infer_rows(table: Table, reading: Reading) -> Rows:
     )
 
 
-def rows_like(table: Table, reading: Reading, like: Layout) -> Rows:
+def rows_like(
+    table: Table, reading: Reading, like: Layout, history: tuple[int, int] = (0, 0)
+) -> Rows:
     """Read by a known layout. Options may name columns that are called otherwise here."""
     if not all(map(table.matching, reading.times or like.time)) and (wide := lengthened(table, 1)):
         table = wide[0]
@@ -96,8 +98,7 @@ def rows_like(table: Table, reading: Reading, like: Layout) -> Rows:
         kind = "dates" if like.grid.dated else "step numbers"
         raise table.error(f"the model's times are {kind}, unlike those in {quoted(time[0])}.", 0)
     if timeline and not table.piece:
-        # A late correction, or a promotion planned far ahead, may well stand alone.
-        check_span(table, timeline, like.grid, True, near=5 * 366 * DAY)
+        check_span(table, timeline, like.grid, True, history)
     layout = replace(
         like,
         periods=_periods(reading, like.periods),
