@@ -1,9 +1,9 @@
 """Save a model for each name in the table, with its forecasts before and after an update.
 
-Usage: python tests/store/make_fixtures.py [--replace] [NAME...]
+Usage: python tests/store/make_fixtures.py [NAME...]
 
 Released files are kept for good, to prove that they still load. So a name that has a file is
-skipped, unless --replace is given. A new format version gets a new folder.
+skipped. A new format version gets a new folder.
 """
 
 import sys
@@ -52,8 +52,7 @@ def make_daily():
     make("auto-daily", "auto", pl.concat([frame[:120], frame[121:-8]]), later)
 
 
-def main(arguments):
-    names = [one for one in arguments if one != "--replace"]
+def main(names):
     frame = monthly_frame(2, 54, ragged=True)
     FOLDER.mkdir(exist_ok=True)
     # The late row of a gap makes the update use the initial state as well.
@@ -61,12 +60,10 @@ def main(arguments):
     pl.concat([late, months(frame, 48)]).write_csv(FOLDER / "later-rows.csv")
     for kind, spec in EXAMPLES.items():
         path = FOLDER / f"{kind.name}.morrow"
-        if (kind.name in names or not names) and ("--replace" in arguments or not path.exists()):
-            path.unlink(missing_ok=True)
+        if (kind.name in names or not names) and not path.exists():
             make(kind.name, spec, months(frame, 0, 48), FOLDER / "later-rows.csv")
             print(f"{path.name}: {path.stat().st_size:,} bytes")
-    if not names and ("--replace" in arguments or not (FOLDER / "auto-daily.morrow").exists()):
-        (FOLDER / "auto-daily.morrow").unlink(missing_ok=True)
+    if not names and not (FOLDER / "auto-daily.morrow").exists():
         make_daily()
 
 

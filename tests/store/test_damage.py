@@ -13,6 +13,7 @@ from made_up_frames import assert_same, monthly_frame
 
 import morrow
 from morrow.spec.names import EXAMPLES
+from morrow.store.format import VERSION
 
 
 @pytest.fixture
@@ -54,8 +55,9 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(path):
 
 
 def test_a_newer_file_asks_for_an_upgrade(path):
-    rewrite(path, "manifest.json", lambda old: json.dumps({"format": "morrow", "version": 2}))
-    with pytest.raises(morrow.InputError, match=r"version 2.*Upgrade"):
+    newer = {"format": "morrow", "version": VERSION + 1}
+    rewrite(path, "manifest.json", lambda old: json.dumps(newer))
+    with pytest.raises(morrow.InputError, match=rf"version {VERSION + 1}.*Upgrade"):
         morrow.load(path)
 
 

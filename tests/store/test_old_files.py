@@ -33,3 +33,16 @@ def test_an_old_file_predicts_and_updates_as_it_did(path):
     for stage, one in (("before", fitted), ("after", fitted.update(later))):
         then = expected.filter(stage=stage).drop("stage", "model")
         assert_frame_equal(one.predict().to_polars().drop("model"), then, rel_tol=tolerance)
+
+
+def test_a_version_1_file_takes_a_new_series_and_saves_in_the_present_format(tmp_path):
+    old = morrow.load(Path(__file__).parent / "version-1" / "auto-shop.morrow")
+    days = pl.date_range(pl.date(2024, 1, 1), pl.date(2024, 7, 18), eager=True)
+    rows = pl.DataFrame({"id": "new", "day": days, "promo": 0})
+    rows = rows.with_columns(sales=100 + 90 * (pl.col("day").dt.day() == 15) + pl.row_index() % 3)
+    plan = pl.DataFrame({"day": days[-3:].dt.offset_by("3d"), "promo": 0})
+    updated = old.update(pl.concat([rows, plan.with_columns(id=pl.lit("new"))], how="diagonal"))
+    updated.save(tmp_path / "shop.morrow")
+    result = morrow.load(tmp_path / "shop.morrow").predict()
+    assert any("day of the month" in note for note in result.notes)
+    assert_frame_equal(result.to_polars().filter(pl.col("id") != "new"), old.predict().to_polars())

@@ -8,7 +8,7 @@ from morrow.core.fit import Fit
 from morrow.models.guarded import Guarded
 from morrow.spec.parse import alternatives
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 LARGEST_MANIFEST = 64 * 2**20
 LARGEST_BLOCK = 2 * 2**30  # unpacked: all that one step of reading may hold

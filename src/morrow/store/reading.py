@@ -32,6 +32,7 @@ from morrow.store.format import (
     Manifest,
     model_of,
 )
+from morrow.store.migration import from_version_1
 from morrow.store.snapshot import Snapshot, nodes
 
 LARGEST_LOAD = 16 * 2**30  # unpacked, of a model held in memory at once
@@ -140,6 +141,10 @@ class SavedModel:
             within("trained", trained, 0, dataset.panel.lengths)
             arrays = read_bundle(self._archive, f"{folder}model")
             learned, initial = _fits(self.manifest.tree, self._shared, arrays, "")
+            if self.manifest.version == 1:
+                learned, initial = (
+                    from_version_1(self.model, fit, dataset.panel) for fit in (learned, initial)
+                )
             for fit in (learned, initial):
                 self._verify(fit, dataset.panel)
             return Snapshot(dataset, self.model, self.task, learned, initial, trained)
