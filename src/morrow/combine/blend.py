@@ -7,10 +7,7 @@ import numpy as np
 
 from morrow.combine.calibrate import stretch_factors, stretched
 from morrow.combine.kinds import Kind, classify
-from morrow.combine.members import (
-    MEMBERS,
-    NETWORK,
-)
+from morrow.combine.members import MEMBERS, NETWORK
 from morrow.combine.weighing import SHARPNESS, plan_trials, starting_weights, weigh
 from morrow.combine.weighted import Weighted, weighted_mean
 from morrow.core.arrays import Bools, Floats, mean_of_known, ratio

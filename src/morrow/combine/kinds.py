@@ -7,7 +7,7 @@ import numpy as np
 from morrow.core.arrays import Ints
 from morrow.core.decompose import seasonal_strength
 from morrow.core.panel import Panel
-from morrow.core.seasons import seasons
+from morrow.core.seasons import main_season, seen_twice
 from morrow.core.shown_seasons import has_long_season
 from morrow.core.zeros import has_stopped, mostly_zeros, zeros_repeat
 
@@ -25,12 +25,10 @@ class Kind(IntEnum):
 
 def classify(panel: Panel, shown: Ints) -> Ints:
     """`shown` holds the seasons that the data bears out. Zeros are judged by all of them."""
-    periods = seasons(panel)
-    seen_twice = np.where(panel.counts[:, None] >= 2 * periods, periods, 1)
     least, most = (panel.reduce(how, panel.values) for how in (np.fmin, np.fmax))
     sparse = mostly_zeros(panel)
     if sparse.any():
-        period = np.where(sparse, seen_twice[:, 0], 1)
+        period = np.where(sparse, seen_twice(panel, main_season(panel)), 1)
         sparse &= (seasonal_strength(panel, period) < REGULAR_ZEROS) & ~zeros_repeat(panel, period)
     tests = {
         Kind.FLAT: (panel.counts < 4) | (least == most),

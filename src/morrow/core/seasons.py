@@ -26,6 +26,11 @@ def main_season(panel: Panel, given: int | None = None) -> Ints:
     return seasons(panel)[:, 0].copy()
 
 
+def seen_twice(panel: Panel, periods: Ints) -> Ints:
+    """One period or a row of them for each series, with 1 for those that it is too short for."""
+    return np.ascontiguousarray(np.where(panel.counts >= 2 * periods.T, periods.T, 1).T)
+
+
 def lagged_changes(panel: Panel, lag: Ints) -> Floats:
     """Each point minus the one `lag` steps before it in its series; NaN where there is none."""
     lags = panel.spread(lag)

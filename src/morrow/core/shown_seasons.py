@@ -10,12 +10,12 @@ import numpy as np
 
 from morrow.core.arrays import Bools, Floats, Ints, mean_of_known, ratio
 from morrow.core.panel import Panel
-from morrow.core.seasons import lagged_changes, seasons
+from morrow.core.seasons import lagged_changes, seasons, seen_twice
 
 LONGEST_ORDINARY_SEASON = 24
 MOST_CYCLES = 8
 NEIGHBOURS = 8  # frequencies between the harmonics that each one is compared with
-SIGNIFICANT = 2.5  # in standard deviations; about 2% of random walks pass
+SIGNIFICANT = 2.5  # in standard deviations; 2 to 7% of random walks pass
 
 
 def shown_seasons(panel: Panel) -> Ints:
@@ -59,8 +59,7 @@ def own_seasons(panel: Panel) -> Ints:
 
 
 def has_long_season(panel: Panel, periods: Ints) -> Bools:
-    seen_twice = panel.counts[:, None] >= 2 * periods
-    return np.count_nonzero(seen_twice & (periods > LONGEST_ORDINARY_SEASON), axis=1) > 0
+    return np.count_nonzero(seen_twice(panel, periods) > LONGEST_ORDINARY_SEASON, axis=1) > 0
 
 
 def _centred(steps: Floats, period: int) -> Floats:

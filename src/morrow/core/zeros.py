@@ -74,7 +74,8 @@ def pauses(panel: Panel) -> tuple[Ints, Ints]:
     steady = panel.mean(np.where(inside & ~paused, panel.values <= 0, np.nan)) <= STEADY_ZEROS
     # It may be a closed season, so compare: paused points differ from sales by 3, from zeros by 2.
     marked = panel.with_values(np.where(inside, zero + 2.0 * paused, np.nan))
-    shortest, longest = seasons(panel)[:, 0], seasons(panel).max(axis=1)
+    periods = seasons(panel)
+    shortest, longest = periods[:, 0], periods.max(axis=1)
     sold_then, shut_then = (
         panel.reduce(np.add, np.abs(lagged_changes(marked, period)) == difference, 0)
         for period, difference in ((shortest, 3), (longest, 2))

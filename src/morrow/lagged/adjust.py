@@ -7,7 +7,7 @@ import numpy as np
 from morrow.core.arrays import Bools, Floats, Ints, mean_of_known, ratio
 from morrow.core.decompose import better_in_logs, stl, variance
 from morrow.core.panel import Panel
-from morrow.core.seasons import lagged_changes
+from morrow.core.seasons import lagged_changes, seen_twice
 from morrow.lagged.sheet import Sheet
 from morrow.lagged.windows import Windows
 from morrow.transforms.scaling import usable_scale
@@ -67,7 +67,7 @@ def seasonal_profiles(sheet: Sheet, periods: Ints) -> dict[str, np.ndarray]:
     Regressors lose the same harmonics as the first target, so that their effect on it survives.
     """
     columns = sheet.cells.shape[1]
-    periods = np.where(sheet.column(0).counts[:, None] >= 2 * periods, periods, 1)
+    periods = seen_twice(sheet.column(0), periods)
     if periods.max(initial=1) == 1:
         return {}
     season = np.zeros((*periods.shape, periods.max(), columns))

@@ -12,7 +12,7 @@ from morrow.core.fit import Fit, Status, status_where
 from morrow.core.forecast import Forecast
 from morrow.core.model import Description, Model, Task, information_criteria, label_rows
 from morrow.core.panel import Panel
-from morrow.core.seasons import main_season
+from morrow.core.seasons import main_season, seen_twice
 from morrow.core.threads import for_each_row
 from morrow.core.verify import expect, within
 from morrow.kernels.ets import (
@@ -92,7 +92,7 @@ class Ets(Model):
     def learn(self, panel: Panel, task: Task) -> Fit:
         period = main_season(panel, 1 if self.season == "N" else self.period)
         longest = LONGEST_PERIOD if self.season or self.period else LONGEST_AUTOMATIC_PERIOD
-        period = np.where((period <= longest) & (panel.counts >= 2 * period), period, 1)
+        period = seen_twice(panel, np.where(period <= longest, period, 1))
         kinds = (np.zeros(len(panel), dtype=bool), np.ones(len(panel), dtype=bool))
         indices = np.stack([classical_indices(panel, period, kind)[0] for kind in kinds], axis=1)
         forms = np.tile(np.array([ADDITIVE, 0, 0, 0, 1]), (len(panel), 1))

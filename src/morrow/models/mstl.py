@@ -10,6 +10,7 @@ from morrow.core.fit import Fit
 from morrow.core.model import Model, Task
 from morrow.core.panel import Panel
 from morrow.core.recipe import Recipe
+from morrow.core.seasons import seen_twice
 from morrow.core.shown_seasons import shown_seasons
 from morrow.models.ets import Ets
 from morrow.transforms.deseason import Deseason, seasonal_fit
@@ -35,8 +36,7 @@ class Mstl(Recipe):
 
     def learn(self, panel: Panel, task: Task) -> Fit:
         given = np.tile(sorted(self.periods or ()), (len(panel), 1))
-        periods = given if self.periods else shown_seasons(panel)
-        periods = np.where(panel.counts[:, None] >= 2 * periods, periods, 1)
+        periods = seen_twice(panel, given if self.periods else shown_seasons(panel))
         parts, as_ratio = better_in_logs(panel, stl(panel, periods), periods)
         end = panel.observed_span()[1]
         profiles = np.zeros((*periods.shape, periods.max(initial=1)))

@@ -150,7 +150,7 @@ def _first_change(
     if not changed.any():
         return ""
     point, column = np.argwhere(changed)[0]
-    row = int(np.searchsorted(dataset.panel.offsets, point, side="right")) - 1
+    row = int(dataset.panel.locate(point)[0])
     layout, name = dataset.layout, quoted(dataset.ids[row])
     if column:
         regressor = quoted((*layout.exog_names, *layout.past_names)[column - 1])

@@ -9,7 +9,7 @@ from morrow.core.decompose import classical_indices
 from morrow.core.fit import Fit
 from morrow.core.forecast import Forecast
 from morrow.core.panel import Panel
-from morrow.core.seasons import main_season
+from morrow.core.seasons import main_season, seen_twice
 from morrow.core.threads import for_each_row
 from morrow.core.transform import Transform
 from morrow.core.verify import expect, within
@@ -36,8 +36,7 @@ class Deseason(Transform):
         self.require(in_range, f"period must be from 1 to {LONGEST_PERIOD:,}")
 
     def learn(self, panel: Panel) -> Fit:
-        period = main_season(panel, self.period)
-        period = np.where(panel.counts >= 2 * period, period, 1)
+        period = seen_twice(panel, main_season(panel, self.period))
         as_ratio = panel.reduce(np.fmin, panel.values) > 0
         indices, noise = classical_indices(panel, period, as_ratio)
         pattern = indices - as_ratio[:, None]

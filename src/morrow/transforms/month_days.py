@@ -87,7 +87,8 @@ def _profiles(panel: Panel) -> Floats:
     seen = (~np.isnan(table)).sum(axis=1, keepdims=True)
     # A one-off event must not hide the pattern, so each place's extremes are held near the next.
     ranks = ((seen > 4) * 1, (seen - 1 - (seen > 4)).clip(0))
-    low, high = (np.take_along_axis(np.sort(table, axis=1), rank, axis=1) for rank in ranks)
+    ordered = np.sort(table, axis=1)
+    low, high = (np.take_along_axis(ordered, rank, axis=1) for rank in ranks)
     typical = typical_size(panel, np.abs(departures), 4, 3)
     mostly_exact = typical <= 0.1 * panel.mean(np.abs(departures))  # its extremes are its noise
     reach = np.where(mostly_exact, np.inf, FURTHEST * typical)[:, None, None]

@@ -7,7 +7,7 @@ import numpy as np
 from morrow.core.arrays import ratio
 from morrow.core.fit import Fit
 from morrow.core.panel import Panel
-from morrow.core.seasons import main_season
+from morrow.core.seasons import main_season, seen_twice
 from morrow.transforms.deseason import Deseason, seasonal_fit
 
 LEAST_RATE = 0.1  # of the mean: a sale at a quiet time is divided by its rate
@@ -20,12 +20,10 @@ class SeasonalRates(Deseason):
     name = "seasonal_rates"
 
     def learn(self, panel: Panel) -> Fit:
-        period = main_season(panel)
-        period = np.where(panel.counts >= 2 * period, period, 1)
+        period = seen_twice(panel, main_season(panel))
         widest, known = int(period.max(initial=1)), ~np.isnan(panel.values)
-        places = panel.spread(np.arange(len(panel)) * widest) + panel.positions % panel.spread(
-            period
-        )
+        places = panel.spread(np.arange(len(panel)) * widest)
+        places += panel.positions % panel.spread(period)
         relative = np.nan_to_num(
             ratio(panel.values, panel.spread(panel.mean(panel.values)), 1.0) - 1
         )
